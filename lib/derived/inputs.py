@@ -18,10 +18,10 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
     except (TypeError, ValueError, OverflowError) as error:
         cause = f"{name} must be a full array of real numbers, with none missing: {error}"
         raise ValueError(cause) from None
-    # A sum is finite only if every term is, and it needs no second array the size of X.
-    with np.errstate(all="ignore"):
-        if np.isfinite(array.sum()) or np.isfinite(array).all():
-            return array
+    # A sum of squares is finite only if every term is, and is the quickest way to read them all.
+    flat = array.ravel(order="K")
+    if np.isfinite(np.vdot(flat, flat)) or np.isfinite(flat).all():
+        return array
     where = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]
     kind = "NaN" if np.isnan(np.atleast_1d(array)[tuple(where)]) else "infinity"
     raise ValueError(f"{name} contains {kind}, first at {where.tolist()}. Drop or fill it.")

@@ -1,84 +1,93 @@
 """Get near the top of a classifier's likelihood quickly (chapter 12).
 
-Every step is taken by chapter 9's damped Newton loop, with a cheap stand-in for the Hessian.
-These shortcuts affect only the speed: `maximum_likelihood` decides whether we have arrived.
+This is chapter 9's damped Newton loop, with each step found by conjugate gradients. Their guide
+is a cheap stand-in for −H⁻¹. Nothing here affects more than the speed: `maximum_likelihood`
+decides whether we have arrived.
 """
 
 from contextlib import suppress
+from itertools import islice
 
-import numpy as np
-
-from derived.ascent import Objective, damped_newton
+from derived.ascent import damped_newton
 from derived.errors import SeparationError
 from derived.inputs import Array
+from derived.solvers.conjugate_gradients import Map, conjugate_gradients
 from derived.solvers.likelihood import FLAT, Likelihood
-from derived.solvers.quasi_newton import QuasiNewton, Solve
 from derived.solvers.separation import refuse_perfect_fit
 
-SMALL = 4e6  # an exact Hessian of fewer multiplications is about as quick as drawing a sample
-ROWS_PER_WEIGHT = 100  # with a sample of m rows per weight, a step leaves about 1/√m of the error
+# How much the next step would change a typical score, when we stop climbing.
+ROUGHLY = 0.02  # on a sample, whose own top is further than this from the true one
+NEAR = 3e-8  # before an exact Newton step, which squares the error
+THERE = 1e-9  # with no such step to come
+BEYOND = 1e-13  # at the furthest, since rounding allows little more
+
+ROWS_PER_WEIGHT = 100  # a Hessian from m rows per weight is right to about 1/√m
 STRIDE = 8  # with rows to spare, one in this many makes a sample
-ROUGHLY = 1e-2  # a sample's own top is at least this far from the true one
-MOST_SAMPLES = 6  # ordinary data needs one to four sampled Hessians
-
-WEIGHTS_PER_STEP = 20  # a Hessian costs about one step for each this many weights
-CUT_SHORT = 0.1  # a step that backtracking cuts to less than this came from a poor Hessian
-FEWEST_STEPS = 4  # any Hessian needs about this many steps, so none is judged sooner
+MOST_STEPS = 25  # ordinary data needs four to twelve
+ROUGHEST, FINEST = 0.3, 1e-5  # the error in a step: little enough to gain, and all float32 can do
+FEWEST_PRODUCTS = 6  # even a fresh guide may need this many
+OVERHEAD = 1e6  # a round of calls to NumPy takes as long as this many multiplications
 
 
-def is_small(model: Likelihood) -> bool:
-    return model.n * ((model.K - 1) * model.p) ** 2 < SMALL
+def hessian_cost(model: Likelihood, rows: float, K: int) -> float:
+    """Return how many products take as long as factorising a K-class Hessian from `rows`."""
+    n, p = model.n, min(model.p, model.n)
+    sums = (K - 1) * min(rows, n) * p * (model.p + 200) / 5 + K**2 / 2 * (OVERHEAD + 100 * n)
+    return (sums + ((K - 1) * p) ** 3 / 3) / (2 * (model.K - 1) * n * model.p + OVERHEAD)
 
 
-def sample_rows(model: Likelihood) -> float:
-    return np.inf if is_small(model) else max(ROWS_PER_WEIGHT * model.p, model.n / STRIDE)
-
-
-def head_start(model: Likelihood, start: Array, solve: Solve) -> tuple[Array, Solve]:
+def head_start(model: Likelihood, start: Array, guide: Map) -> tuple[Array, Map]:
     """With rows to spare, fit a sample. Return its weights and Hessian, if they are any good."""
     if model.n < STRIDE * ROWS_PER_WEIGHT * model.p:
-        return start, solve
+        return start, guide
     few = model.subsample(STRIDE)
     to_beat = STRIDE * few.value(start)
     with suppress(SeparationError):  # the whole may overlap all the same
-        theta, _ = approach(few, start, lambda gradient: solve(STRIDE * gradient), ROUGHLY)
-        factor = few.curvature(few.n)
+        theta, _ = approach(few, start, lambda gradient: guide(STRIDE * gradient), ROUGHLY)
+        factor = few.curvature()
         if factor.rcond > FLAT and model.value(theta) > to_beat:
             return theta, lambda gradient: factor.solve(gradient / STRIDE)
-    return start, solve
+    return start, guide
 
 
-def approach(model: Likelihood, theta: Array, solve: Solve, aim: float) -> tuple[Array, bool]:
-    """Climb with `solve`, then with sampled Hessians. Return the point, and whether it is near."""
-    for _ in range(MOST_SAMPLES):
-        theta, near = advance(model, theta, solve, aim)
-        if near:
-            return theta, True
-        factor = model.curvature(sample_rows(model))
-        if factor.rcond < FLAT:  # the sample may have missed the few rows that matter
-            break
-        solve = factor.solve
-    return theta, False
+def approach(
+    model: Likelihood, start: Array, guide: Map, aim: float, patience: float = 0
+) -> tuple[Array, bool]:
+    """Climb until scores change by about `aim`. Return the point, and whether we got that near.
 
-
-def advance(model: Likelihood, start: Array, solve: Solve, aim: float) -> tuple[Array, bool]:
-    """Reuse one Hessian until scores change by about `aim`, or a new one would be quicker.
-
-    With two classes a step's promise is Σ pᵢ(1 − pᵢ)·(change in score i)², and Σ pᵢ(1 − pᵢ) is of
-    the order of |ℓ|. So a typical score changes by √(promise/|ℓ|).
+    Once a step costs as much as a sampled Hessian, that becomes the guide. Given `patience`,
+    a number of products, we give up at such a step instead.
     """
-    hessian = QuasiNewton(solve, start, model.gradient(start))
-    first, cost = hessian.promise(), len(start) / WEIGHTS_PER_STEP
-    path = damped_newton(Objective(model.value, model.gradient), start, hessian.step)
-    for steps, (theta, alpha) in enumerate(path, start=1):
+    rows = max(ROWS_PER_WEIGHT * model.p, model.n / STRIDE)
+    most = patience or hessian_cost(model, rows, model.K)
+    # If Hessians are dear, go on until the prior's grip can confirm the top without one.
+    by_prior = model.lam and aim == THERE and most > FEWEST_PRODUCTS
+    enough, slow, boost = 0.0, False, 1.0
+
+    def solve(_: Array, gradient: Array) -> Array:
+        nonlocal slow, boost
+        step = guided = guide(gradient)
+        steps = conjugate_gradients(model.hessian_times(), guide, gradient)
+        for count, (step, left) in enumerate(steps, start=1):
+            size = model.typical_change(step)
+            early = size > ROUGHLY and not patience  # a new guide would serve for several steps
+            slow = count >= max(FEWEST_PRODUCTS, most / 2 if early else most)
+            # Even an exact step leaves an error of about size², so solve no better than that.
+            if slow or left < min(ROUGHEST, max(size, enough / 2, FINEST)):
+                break
+        boost = gradient.dot(step) / gradient.dot(guided)  # how far short the guide's steps fall
+        return step if boost > 0 else guided  # float32 can spoil a step
+
+    for theta, _ in islice(damped_newton(model.objective(), start, solve), MOST_STEPS):
         refuse_perfect_fit(model)
-        hessian.step(theta, model.gradient(theta))
-        promise, goal = hessian.promise(), aim**2 * abs(model.total)
-        if promise <= goal:
+        change = model.typical_change(boost * guide(model.slope))
+        enough = aim / change  # the share of the gradient that may remain
+        if by_prior:
+            enough = min(enough, max(model.grip(), BEYOND / change))
+        if enough > 1:
             return theta, True
-        # Where would our rate so far take us, in the time that a new Hessian needs to finish?
-        forecast = promise * (promise / first) ** ((cost + FEWEST_STEPS) / steps)
-        slow = steps >= max(cost, FEWEST_STEPS) and not forecast < goal
-        if slow or alpha < CUT_SHORT:
-            break
+        if slow:
+            if patience or (factor := model.curvature(rows)).rcond < FLAT:
+                break  # a flat sample may have missed the few rows that matter
+            guide = factor.solve
     return model.theta, False

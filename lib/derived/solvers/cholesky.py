@@ -1,35 +1,51 @@
-"""Solve with a positive definite matrix, and know how far to trust the answer."""
+"""Invert a positive definite matrix through its Cholesky factor, and know how far to trust it."""
 
 import numpy as np
-from scipy.linalg.blas import dtrsv
-from scipy.linalg.lapack import dpocon
+from scipy.linalg.lapack import dtrtri
 
 from derived.inputs import Array
 
 TINY = 1e-305  # below this, float64 begins to lose digits to underflow
-NUDGES = (0, 1e-14, 1e-11, 1e-8)  # added to the diagonal in turn, until one outweighs rounding
+NUDGES = (0, 1e-14, 1e-11, 1e-8)  # shares of the diagonal, added until one outweighs rounding
+
+
+def invert_triangle(R: np.ndarray) -> Array:
+    """Overwrite an upper triangle with its inverse, and return it."""
+    half = len(R) // 2
+    if half <= 32:
+        R[:] = dtrtri(R)[0]
+    else:  # large products stay in NumPy: SciPy has its own threads, and the two would compete
+        top, bottom = invert_triangle(R[:half, :half]), invert_triangle(R[half:, half:])
+        R[:half, half:] = -top @ R[:half, half:] @ bottom
+    return R
+
+
+def inverse_cholesky(G: Array) -> Array | None:
+    """Return R⁻¹ where RᵀR = G, or None if G is singular."""
+    try:
+        return invert_triangle(np.linalg.cholesky(G.T).T)  # G.T is in the order that LAPACK reads
+    except np.linalg.LinAlgError:
+        return None
 
 
 class Cholesky:
-    """A = (DL)(DL)ᵀ, where D is diagonal and LLᵀ has a unit diagonal, so units do not matter.
+    """A⁻¹ = root·rootᵀ. `rcond` is about 1/(condition number) once A's diagonal is scaled to 1.
 
-    `rcond` estimates 1/(condition number) of LLᵀ. If A is singular to working precision, it is 0
-    and a little is added to the diagonal, so that `solve` still points uphill.
+    If A is singular to working precision, `rcond` is 0 and A is nudged so that `solve` still
+    points uphill.
     """
 
     def __init__(self, A: Array) -> None:
-        usable = bool(A.diagonal().min() > TINY and np.isfinite(A.trace()))
-        self.D = np.sqrt(np.maximum(A.diagonal(), TINY))
-        unit = A / self.D / self.D[:, None]
+        self.diagonal, self.rcond = np.maximum(A.diagonal(), TINY), 0.0
         for nudge in NUDGES:
-            unit.flat[:: len(A) + 1] = 1 + nudge
-            try:
-                # NumPy factorises, because waking SciPy's own pool of threads slows both down.
-                self.L = np.linalg.cholesky(unit)
+            A.flat[:: len(A) + 1] = (1 + nudge) * self.diagonal
+            if (root := inverse_cholesky(A)) is not None:
                 break
-            except np.linalg.LinAlgError:
-                self.L, usable = np.eye(len(A)), False
-        self.rcond = min(dpocon(self.L.T, 1.0)[0], self.L.diagonal().min() ** 2) if usable else 0.0
+        self.root = np.diag(self.diagonal**-0.5) if root is None else root
+        inflation = self.diagonal @ np.einsum("ij,ij->i", self.root, self.root)
+        if not nudge and self.diagonal.min() > TINY and inflation < np.inf:
+            self.rcond = float(1 / inflation)
 
     def solve(self, b: Array) -> Array:
-        return dtrsv(self.L.T, dtrsv(self.L.T, b / self.D, trans=1)) / self.D
+        """Return A⁻¹b for a vector b, or for each row of a matrix."""
+        return b @ self.root @ self.root.T

@@ -5,19 +5,21 @@ data can be used as it is. The rest is centred and scaled, and failing that made
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from derived.inputs import Array
+from derived.solvers.blocks import glance, row_blocks
 from derived.solvers.cholesky import Cholesky
 from derived.solvers.error_free import power_of_two
-from derived.solvers.orthogonal import BLOCK, QR_ERROR, orthogonalise
+from derived.solvers.orthogonal import QR_ERROR, orthogonalise
 
 WELL_CONDITIONED = 1e-7  # the least rcond that leaves over half of float64's digits
 SAFE_DECADES = 30  # columns between 1e-30 and 1e30 are in no danger of overflow or underflow
-ROWS_PER_COLUMN = 60  # a sample of this many rows gives ZᵀZ to about a quarter
-GLANCE = 50  # rows that are enough to find a typical size or a central example
+CERTAIN = 3e-7  # a prior must guarantee the weights to this share of the largest
 
 
 @dataclass(frozen=True)
@@ -27,49 +29,78 @@ class Features:
     Z: Array
     intercept: bool
     lam: float
-    penalty: Array  # the prior subtracts ½λ‖w‖² = ½uᵀ·penalty·u
+    penalty: Array  # λ‖w‖² is this quadratic form in (b, u); a vector stands for a diagonal
     centre: Array
     lift: Callable[[Array], Array]
     dependent: tuple[int, ...] = ()  # columns of X that take part in a linear dependence
-    noise: float = 0.0  # the relative error that making Z orthogonal has left in it
+    noise: Array | float = 0.0  # the relative error that rotating has left in each of [1 Z]
 
-    def full_penalty(self) -> Array:
-        """Return the penalty on (b, u). With no intercept, b has no effect and is held at 0."""
-        penalty = np.zeros((len(self.penalty) + 1,) * 2)
-        penalty[0, 0], penalty[1:, 1:] = not self.intercept, self.penalty
-        return penalty
+    @property
+    def rotated(self) -> bool:
+        return self.penalty.ndim == 2
+
+    def penalty_matrix(self) -> Array:
+        return self.penalty if self.rotated else np.diag(self.penalty)
+
+    @cached_property
+    def stretch(self) -> tuple[Array, Array]:
+        """Return the factors that take (b, u) to √λ·w, and its gradient to that of √λ·w.
+
+        No prior holds b, so a slope in b counts as one in w, times the length of a typical row.
+        """
+        root = np.sqrt(self.penalty[1:])
+        sample = glance(self.Z) / root
+        return np.append(0, root), np.append(np.linalg.norm(sample) / len(sample) ** 0.5, 1 / root)
+
+    def grip(self, theta: Array, gradient: Array) -> float:
+        """Return a number that is above 1 if the prior alone proves θ to be at the top.
+
+        Its curvature λ keeps the top within ‖gradient‖/λ of w, whatever the data's curvature is.
+        """
+        if not self.lam or self.rotated:
+            return 0
+        up, down = self.stretch
+        weights, slope = theta.reshape(-1, len(up)) * up, gradient.reshape(-1, len(up)) * down
+        return float(CERTAIN * np.abs(weights).max() / np.vdot(slope, slope) ** 0.5)
 
     def first_hessian(self, variance: float, stride: int = 1) -> Cholesky:
         """Factorise −H for labels of equal `variance`, estimated from every `stride`-th row."""
         sample = self.Z[::stride]
         weights = np.full(len(sample), variance * len(self.Z) / len(sample))
-        return Cholesky(gram(sample, self.intercept, weights) + self.full_penalty())
+        return Cholesky(gram(sample, self.intercept, weights) + self.penalty_matrix())
 
 
 def gram(Z: Array, intercept: bool, weights: Array, rows: np.ndarray | None = None) -> Array:
     """Return AᵀSA for A = [intercept, Z] and S = diag(weights), or for these `rows` of A."""
     total, roots = np.zeros((Z.shape[1] + 1,) * 2), np.sqrt(weights)
-    for start in range(0, len(roots), BLOCK):
-        part = slice(start, start + BLOCK)
-        block = np.einsum("ij,i->ij", Z[part if rows is None else rows[part]], roots[part])
-        total[1:, 1:] += block.T @ block
-        total[0, 1:] += roots[part] @ block
-    total[0, 0] = weights.sum()
-    total[0] = total[:, 0] = intercept * total[0]
+    for part in row_blocks(len(roots), len(total)):
+        block = np.empty_like(Z, shape=(part.stop - part.start, len(total)))
+        block[:, 0], chosen = intercept * roots[part], Z[part if rows is None else rows[part]]
+        np.einsum("ij,i->ij", chosen, roots[part], out=block[:, 1:])
+        total += block.T @ block
     return total
 
 
-def choose_features(
-    X: Array, lam: float, intercept: bool, variance: float
-) -> tuple[Features, Cholesky]:
-    """Return the cheapest features for X (n, d) that are sound, and their first Hessian."""
+def plain_features(X: Array, lam: float, intercept: bool) -> Features:
+    """With no intercept, b has no effect, and a penalty of its own holds it at 0."""
+    penalty = np.append(not intercept, np.full(X.shape[1], lam))
+    return Features(X, intercept, lam, penalty, np.zeros(X.shape[1]), lambda u: u)
+
+
+def first_rows(d: int) -> int:
+    """Return a sample size that gives ZᵀZ to about a half, and better where that is cheap."""
+    return 15 * d + 1500
+
+
+def choose_features(plain: Features, variance: float) -> tuple[Features, Cholesky]:
+    """Return the cheapest features that are sound, and their first Hessian."""
+    X, lam, intercept = plain.Z, plain.lam, plain.intercept
     n, d = X.shape
     if d < n:
-        features = Features(X, intercept, lam, lam * np.eye(d), np.zeros(d), lambda u: u)
-        first = features.first_hessian(variance, stride=1 + n // (ROWS_PER_COLUMN * (d + 1)))
+        first = plain.first_hessian(variance, stride=1 + n // first_rows(d))
         if is_sound(first):
-            return features, first
-    elif lam > 0 and (by_rows := row_features(X, lam, intercept)):
+            return plain, first
+    elif by_rows := row_features(X, lam, intercept):
         return by_rows, by_rows.first_hessian(variance)
     return centred_features(X, lam, intercept, variance)
 
@@ -78,39 +109,37 @@ def centred_features(
     X: Array, lam: float, intercept: bool, variance: float
 ) -> tuple[Features, Cholesky]:
     """Centre and scale the columns. If that is not enough, make them orthogonal."""
-    centre = intercept * X[central_row(X)]
+    centre = intercept * central_row(glance(X))
     Z = X - centre
     size = typical_size(Z)
     Z /= size
     if Z.shape[1] < len(Z):
-        penalty = np.diag(lam / size / size)
+        penalty = np.append(not intercept, lam / size / size)
         features = Features(Z, intercept, lam, penalty, centre, lambda u: u / size[:, None])
         first = features.first_hessian(variance)
         blur = QR_ERROR * np.abs(centre / size).max()  # an offset's rounding can hide a dependence
         if first.rcond > max(WELL_CONDITIONED, blur**2):
             return features, first
     Q, T, dependent, noise = orthogonalise(Z, size, centre / size, lam)
-    root = np.sqrt(lam) * T
+    root = block_diag(not intercept, np.sqrt(lam) * T)
     features = Features(Q, intercept, lam, root.T @ root, centre, lambda u: T @ u, dependent, noise)
     return features, features.first_hessian(variance)
 
 
 def is_sound(factor: Cholesky) -> bool:
-    decades = float(np.abs(np.log10(factor.D)).max())
+    decades = float(np.abs(np.log10(factor.diagonal)).max()) / 2
     return factor.rcond > WELL_CONDITIONED and decades < SAFE_DECADES
 
 
-def central_row(X: Array) -> int:
-    """Find an example near the median. Unlike the mean, it is a centre that keeps ties exact."""
-    stride = 1 + len(X) // GLANCE
-    sample = X[::stride]
-    distance = np.abs(sample - np.sort(sample, axis=0)[len(sample) // 2])
-    return stride * int((distance / power_of_two(distance.max(axis=0))).sum(axis=1).argmin())
+def central_row(X: Array) -> Array:
+    """Return an example near the median. Unlike the mean, it is a centre that keeps ties exact."""
+    distance = np.abs(X - np.sort(X, axis=0)[len(X) // 2])
+    return X[(distance / power_of_two(distance.max(axis=0))).sum(axis=1).argmin()]
 
 
 def typical_size(Z: Array) -> Array:
     """Return a power of two near each column's median non-zero size, which outliers cannot move."""
-    sample = np.sort(np.abs(Z[:: 1 + len(Z) // GLANCE]), axis=0)
+    sample = np.sort(np.abs(glance(Z)), axis=0)
     size = sample[-1 - np.count_nonzero(sample, axis=0) // 2, np.arange(Z.shape[1])]
     size[size == 0] = np.abs(Z[:, size == 0]).max(axis=0)
     return power_of_two(size)
@@ -123,13 +152,10 @@ def row_features(X: Array, lam: float, intercept: bool) -> Features | None:
     """
     centre = intercept * X[0]
     Z = X[int(intercept) :] - centre
-    factor = Cholesky(Z @ Z.T)
+    K = Z @ Z.T
+    factor = Cholesky(K)
     if not is_sound(factor):
         return None
-    L = factor.D[:, None] * factor.L
-
-    def lift(u: Array) -> Array:
-        return Z.T @ np.column_stack([factor.solve(L @ column) for column in u.T])
-
-    rows = np.vstack([np.zeros((int(intercept), len(L))), L])
-    return Features(rows, intercept, lam, lam * np.eye(len(L)), centre, lift)
+    rows = np.vstack([np.zeros((int(intercept), len(K))), K @ factor.root])
+    features = plain_features(rows, lam, intercept)
+    return replace(features, centre=centre, lift=lambda u: Z.T @ (factor.root @ u))

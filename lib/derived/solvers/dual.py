@@ -7,9 +7,10 @@ None, and the caller turns to QR.
 import numpy as np
 
 from derived.inputs import Array
+from derived.solvers.cholesky import inverse_cholesky
 from derived.solvers.design import DEPENDENCE, Design
 from derived.solvers.error_free import ROUNDOFF
-from derived.solvers.factorisation import in_safe_range, inverse_cholesky
+from derived.solvers.factorisation import in_safe_range
 
 LEAST_REFINED = 1e-9  # the least eigenvalue, beside the largest, that one correction repairs
 LEAST_UNREFINED = 1e-6  # and the least that keeps ten digits with none

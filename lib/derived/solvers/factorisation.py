@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.linalg.lapack import dtrtri
 
 from derived.errors import ConvergenceError
 from derived.inputs import Array
+from derived.solvers.cholesky import inverse_cholesky
 from derived.solvers.design import Design, qr_triangle
 from derived.solvers.error_free import ROUNDOFF, power_of_two
 from derived.solvers.row_space import bases
@@ -31,27 +31,8 @@ class Factor:
     error: float  # chapter 12's ρ: a few times κ²u for Cholesky, and κu for QR
 
 
-def invert_triangle(R: np.ndarray) -> Array:
-    """Invert an upper triangle, whose rows' lengths give standard errors and error bounds."""
-    half = len(R) // 2
-    if half <= 32:
-        return dtrtri(R)[0]
-    # Large products stay in NumPy: SciPy has its own threads, and the two sets would compete.
-    top, bottom = invert_triangle(R[:half, :half]), invert_triangle(R[half:, half:])
-    corner = -top @ R[:half, half:] @ bottom
-    return np.block([[top, corner], [np.zeros_like(corner.T), bottom]])
-
-
 def in_safe_range(squares: Array) -> bool:
     return bool(SAFE_SQUARES[0] < squares.min() <= squares.max() < SAFE_SQUARES[1])
-
-
-def inverse_cholesky(G: Array) -> Array | None:
-    """Return R⁻¹ where RᵀR = G, or None if G is singular."""
-    try:
-        return invert_triangle(np.linalg.cholesky(G).T)
-    except np.linalg.LinAlgError:
-        return None
 
 
 def by_cholesky(design: Design, lam: float, largest_error: float) -> Factor | None:

@@ -11,14 +11,20 @@ from itertools import combinations
 
 import numpy as np
 
+from derived.ascent import Objective
 from derived.inputs import Array
 from derived.sizes import check_size
+from derived.solvers.blocks import row_blocks
 from derived.solvers.cholesky import Cholesky
+from derived.solvers.conjugate_gradients import Map
 from derived.solvers.coordinates import Features, gram
-from derived.solvers.error_free import power_of_two, split
+from derived.solvers.error_free import piece_bits, power_of_two, split
 
-CACHE = 2**18  # numbers that stay in the processor's cache between the scores and the gradient
 FLAT = 1e-8  # with a smaller rcond, a gradient's rounding errors would show in the answer
+
+
+def with_class_zero(scores: Array) -> Array:
+    return np.concatenate([np.zeros_like(scores[:1]), scores])
 
 
 class Likelihood:
@@ -27,14 +33,10 @@ class Likelihood:
     def __init__(self, features: Features, index: np.ndarray, coupling: Array) -> None:
         self.features, self.index, self.coupling = features, index, coupling
         self.Z, self.intercept, self.lam = features.Z, features.intercept, features.lam
-        self.penalty = features.full_penalty()
-        self.n, self.K, self.p = len(index), len(coupling) + 1, len(self.penalty)
+        self.n, self.K, self.p = len(index), len(coupling) + 1, self.Z.shape[1] + 1
         self.Y = index == np.arange(self.K)[:, None]
-        self.P = np.empty((self.K, self.n))
         self.theta = np.empty(0)
         self.flat = False  # once ℓ is nearly flat in some direction, gradients need more digits
-        height = max(self.p, CACHE // (self.p + 4 * self.K))
-        self.blocks = [slice(start, start + height) for start in range(0, self.n, height)]
 
     def subsample(self, stride: int) -> "Likelihood":
         """Return the model of every `stride`-th example, with its share of the penalty."""
@@ -43,49 +45,90 @@ class Likelihood:
         return type(self)(features, self.index[::stride], self.coupling)
 
     def scores(self, theta: Array, Z: Array) -> Array:
-        """Return (K, m): each class's score for the m rows of Z."""
-        W, scores = theta.reshape(-1, self.p), np.zeros((self.K, len(Z)))
-        np.matmul(W[:, 1:], Z.T, out=scores[1:])
-        scores[1:] += self.intercept * W[:, :1]
+        """Return (K − 1, m): the scores of classes 1 on, for the m rows of Z."""
+        W = theta.reshape(-1, self.p)
+        scores = np.ascontiguousarray((Z @ W[:, 1:].T).T)  # BLAS is faster with Z first
+        if self.intercept:
+            scores += W[:, :1]
         return scores
+
+    def sums(self, R: Array, Z: Array) -> Array:
+        """Return R[1 Z] for residuals R (K − 1, n), flattened like θ."""
+        total = np.empty((len(R), self.p))
+        total[:, 0], total[:, 1:] = R.sum(axis=1) if self.intercept else 0, R @ Z
+        return total.ravel()
+
+    def pull(self, theta: Array) -> Array:
+        """Return (coupling ⊗ penalty)θ, with which the prior pulls θ back."""
+        W, penalty = self.coupling.dot(theta.reshape(-1, self.p)), self.features.penalty
+        return (W @ penalty if self.features.rotated else W * penalty).ravel()
 
     def margins(self, theta: Array) -> Array:
         """Return (K, n): by how much each example's own class outscores class k."""
-        scores = self.scores(theta, self.Z)
+        scores = with_class_zero(self.scores(theta, self.Z))
         return (scores * self.Y).sum(axis=0) - scores
 
     def value(self, theta: Array) -> float:
-        """Move to θ. One pass over the data finds the probabilities, the value and the gradient.
-
-        The value is `total`, and the gradient is `slope`: that of ℓ, less the prior's `pull`.
-        """
+        """Move to θ, and find the probabilities P, the value `total` and its gradient `slope`."""
         if theta is not self.theta:
-            W = theta.reshape(-1, self.p)
-            self.theta, self.pull = theta, self.coupling @ W @ self.penalty
-            self.log_likelihood, self.slope = 0.0, -self.pull
-            for rows in self.blocks:
-                log_likelihood, residuals = self.visit(W, rows)
-                self.log_likelihood += log_likelihood
-                if self.intercept:
-                    self.slope[:, 0] += residuals.sum(axis=1)
-                self.slope[:, 1:] += residuals @ self.Z[rows]
-            self.total = self.log_likelihood - float(np.vdot(self.pull, W)) / 2
+            self.log_likelihood, residuals = self.visit(self.scores(theta, self.Z))
+            self.theta, pull = theta, self.pull(theta)
+            self.slope = self.sums(residuals, self.Z) - pull
+            self.total = self.log_likelihood - float(pull.dot(theta)) / 2
         return self.total
 
-    def visit(self, W: Array, rows: slice) -> tuple[float, Array]:
-        """Store some rows' probabilities, and return their log-likelihood and residuals Y − P."""
-        scores, P = self.scores(W, self.Z[rows]), self.P[:, rows]
+    def visit(self, scores: Array) -> tuple[float, Array]:
+        """Store the probabilities, and return the log-likelihood and the residuals Y − P."""
+        scores = with_class_zero(scores)
         scores -= scores.max(axis=0)
-        odds = np.exp(scores)
-        own = self.index[rows] * P.shape[1] + np.arange(P.shape[1])  # in the flattened block
-        mine, residuals = odds.take(own), -odds
+        own = self.index * self.n + np.arange(self.n)  # in the flattened array
+        log_odds = scores.take(own).sum()
+        self.P = np.exp(scores, out=scores)
+        mine, residuals = self.P.take(own), -self.P
         residuals.ravel()[own] = 0
         others = -residuals.sum(axis=0)  # summed apart, because 1 − p loses digits near p = 1
         residuals.ravel()[own] = others
         share = 1 / (mine + others)
-        np.multiply(odds, share, out=P)
-        log_likelihood = scores.take(own).sum() - np.log1p(mine - 1 + others).sum()
-        return float(log_likelihood), residuals[1:] * share
+        self.P *= share
+        residuals *= share
+        return float(log_odds - np.log1p(mine - 1 + others).sum()), residuals[1:]
+
+    def grip(self) -> float:
+        return self.features.grip(self.theta, self.slope)
+
+    def objective(self) -> Objective:
+        return Objective(self.value, self.gradient)
+
+    def typical_change(self, step: Array) -> float:
+        """Return how much a Newton step changes a typical score.
+
+        With two classes gradient·step is Σ pᵢ(1 − pᵢ)·(change in score i)², and Σ pᵢ(1 − pᵢ) is
+        of the order of |ℓ|.
+        """
+        return abs(self.slope.dot(step) / self.total) ** 0.5
+
+    @cached_property
+    def rough(self) -> np.ndarray:
+        return self.Z.astype(np.float32)
+
+    def hessian_times(self) -> Map:
+        """Return v ↦ −Hv. It works in float32, which takes half as long."""
+        Z, respond = self.rough, self.response()
+        return lambda v: self.sums(respond(self.scores(v.astype(Z.dtype), Z)), Z) + self.pull(v)
+
+    def response(self) -> Map:
+        """Return how the probabilities respond to a small change in the scores."""
+        P, Y = self.P.astype(np.float32), self.Y[1:].astype(np.float32)
+
+        def respond(change: Array) -> Array:
+            own = np.einsum(
+                "ki,ki->i", Y, change
+            )  # from here, a sure example's terms are all small
+            change -= own
+            change -= np.einsum("ki,ki->i", P[1:], change) - P[0] * own
+            return np.multiply(P[1:], change, out=change)
+
+        return respond
 
     def rivals(self) -> Array:
         """Return (K, n): the probabilities, with zero for each example's own class."""
@@ -93,7 +136,7 @@ class Likelihood:
 
     def gradient(self, theta: Array) -> Array:
         self.value(theta)
-        return (self.precise_slope() if self.flat else self.slope).ravel()
+        return self.precise_slope() if self.flat else self.slope
 
     def precise_slope(self) -> Array:
         """Return the gradient with extra digits (chapter 12).
@@ -101,15 +144,15 @@ class Likelihood:
         Numbers on a coarse grid multiply and add without rounding, so only what is left over
         from the grid, which is small, gets rounded.
         """
-        bits = (53 - self.n.bit_length()) // 2
+        bits = piece_bits(self.n)
         size = power_of_two(np.append(1, np.maximum(self.Z.max(axis=0), -self.Z.min(axis=0))))
         rivals, exact, rest = self.rivals(), np.zeros(1), np.zeros(1)
-        for rows in self.blocks:
+        for rows in row_blocks(self.n, self.p):
             Z, Y = np.insert(self.Z[rows], 0, self.intercept, axis=1) / size, self.Y[:, rows]
             coarse, fine = split(Z, bits, 2)
             high, low = ((Y * R.sum(axis=0) - R)[1:] for R in split(rivals[:, rows], bits, 2))
             exact, rest = exact + high @ coarse, rest + (high @ fine + low @ Z)
-        return (exact + rest) * size - self.pull
+        return ((exact + rest) * size).ravel() - self.pull(self.theta)
 
     def curvature(self, rows: float = np.inf) -> Cholesky:
         """Factorise −H: classes k and j add ZᵀSZ with S = diag(pₖpⱼ), for each pair.
@@ -118,7 +161,8 @@ class Likelihood:
         """
         check_size(len(self.theta) ** 2, "Use fewer columns or classes, or a larger lam.")
         H = self.over_pairs(lambda k, j: self.pair_gram(self.P[k] * self.P[j], 2 * rows / self.K))
-        H += (self.coupling[:, None, :, None] * self.penalty[:, None]).reshape(H.shape)
+        prior = self.coupling[:, None, :, None] * self.features.penalty_matrix()[:, None]
+        H += prior.reshape(H.shape)
         return Cholesky(H)
 
     def pair_gram(self, weights: Array, rows: float = np.inf) -> Array:
@@ -152,19 +196,20 @@ class TwoClassLikelihood(Likelihood):
 
     def __init__(self, features: Features, index: np.ndarray, coupling: Array) -> None:
         super().__init__(features, index, coupling)
-        self.sign = 2.0 * index - 1
+        self.sign, self.P = 2.0 * index - 1, np.empty((2, self.n))
 
-    def visit(self, W: Array, rows: slice) -> tuple[float, Array]:
-        sign, (own, other) = self.sign[rows], self.P[:, rows]
-        margins = sign * (self.Z[rows] @ W[0, 1:] + self.intercept * W[0, 0])
-        odds = np.exp(margins)  # infinity does no harm
-        against = 1 / odds
-        np.divide(1, 1 + against, out=own)
-        np.divide(1, 1 + odds, out=other)
-        loss = np.log1p(against).sum()
+    def visit(self, scores: Array) -> tuple[float, Array]:
+        margins, odds = np.multiply(scores, self.sign, out=scores)[0], self.P
+        np.divide(1, np.exp(margins, out=odds[1]), out=odds[0])  # infinity does no harm
+        loss = np.log1p(odds[0]).sum()
         if loss == np.inf:
             loss = np.logaddexp(0, -margins).sum()
-        return -float(loss), (sign * other)[None]
+        odds += 1
+        np.divide(1, odds, out=self.P)
+        return -float(loss), np.multiply(self.sign, self.P[1], out=scores)
+
+    def response(self) -> Map:
+        return (self.P[0] * self.P[1]).astype(np.float32).__mul__
 
     def rivals(self) -> Array:
         return self.P[1] * ~self.Y

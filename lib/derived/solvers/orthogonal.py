@@ -1,75 +1,47 @@
 """The last resort for a classifier's columns: drop the dependent ones, and rotate the rest."""
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
 
 from derived.inputs import Array
-from derived.solvers.design import qr_triangle
+from derived.solvers.blocks import qr_triangle, row_blocks
+from derived.solvers.cholesky import invert_triangle
+from derived.solvers.row_space import ROOMY_GAP, independent_rows, row_space
 
 EPS = np.finfo(float).eps
-BLOCK = 1024  # rows handled at a time, so that copies are small and stay in the cache
 QR_ERROR = 200 * EPS  # a generous bound on what QR's rounding adds to a column, for its length
 TOO_CLOSE = 1e-11  # columns this near dependence leave too few digits to judge separation
+UNTIED = 1e-10  # a column with less than this share in every dependence takes no part in one
 
 
 def orthogonalise(
     Z: Array, size: Array, offset: Array, lam: float
-) -> tuple[Array, Array, tuple[int, ...], float]:
+) -> tuple[Array, Array, tuple[int, ...], Array]:
     """Overwrite Z = X/size − offset with r columns Q that are orthogonal, counting the penalty.
 
     Return Q; T (d, r), so that weights u on Q score like w = Tu on X; the columns that take part
-    in a dependence; and the relative error that rounding has left in Q.
+    in a dependence; and the relative error that rounding has left in each column of [1 Q].
     """
-    R, ones = levelled_triangle(Z)
-    error = (QR_ERROR if lam else TOO_CLOSE) * np.linalg.norm(R, axis=0) + EPS * ones * abs(offset)
-    keep, E = column_recipes(R, np.where(error > 0, error, 1))
-    alone = keep[np.count_nonzero(E, axis=1) == 1]  # in no other column's recipe
-    dependent = tuple(np.setdiff1d(range(len(size)), alone).tolist())
-    # With no prior, a dependence ends in an error, and otherwise E only reorders the columns.
-    keep, T = shortest_weights(E * size / size[keep, None]) if lam else (keep, E.T)
-    T, rank = T / size[keep], len(keep)
+    blocks, d = row_blocks(*Z.shape), len(size)
+    shrink = 1 / np.maximum(Z.max(axis=1, initial=1), -Z.min(axis=1))  # or far rows drown the rest
+    R = qr_triangle(shrink[rows, None] * Z[rows] for rows in blocks)
+    noise = (QR_ERROR if lam else TOO_CLOSE) * np.linalg.norm(R, axis=0)
+    noise += EPS * np.linalg.norm(shrink) * np.abs(offset) + (noise == 0)
+    rows, gap = independent_rows(R, noise)
 
-    # If [R; √λ·T] has the triangular factor U, then Q = ZU⁻¹.
-    U = qr_triangle(np.vstack([R[:, keep], np.sqrt(lam) * T]))
-    inverse = solve_triangular(U, np.eye(rank))
-    for start in range(0, len(Z), BLOCK):
-        Z[start : start + BLOCK, :rank] = Z[start : start + BLOCK, keep] @ inverse
-    condition = (np.hypot.reduce(U, axis=0) @ np.abs(inverse)).max(initial=0)
-    return Z[:, :rank], T @ inverse, dependent, EPS * condition
+    # E is a basis for the weights on Z. A prior keeps those on X in the row space (chapter 3).
+    if len(rows) == d:
+        E = np.eye(d)
+    elif lam:
+        E = row_space(rows * size, noise * size * min(1, gap / ROOMY_GAP)) * size[:, None]
+    else:
+        E = np.linalg.qr(rows.T)[0]
+    dependent = () if lam else tuple(np.flatnonzero(np.sum(E**2, axis=1) < 1 - UNTIED).tolist())
 
-
-def levelled_triangle(Z: Array) -> tuple[Array, float]:
-    """Return R in SZ = QR, and ‖S1‖. The diagonal S shrinks far rows, lest they drown the rest."""
-    R, squares = np.empty((0, Z.shape[1])), 0.0
-    for start in range(0, len(Z), BLOCK):
-        block = Z[start : start + BLOCK]
-        shrink = 1 / np.abs(block).max(axis=1, initial=1)
-        R = qr_triangle(np.vstack([R, shrink[:, None] * block]))
-        squares += shrink @ shrink
-    return R, squares**0.5
-
-
-def column_recipes(R: Array, error: Array) -> tuple[np.ndarray, Array]:
-    """Return r independent columns, and E (r, d) with R = R[:, keep] @ E to within `error` (d,).
-
-    Pivoted QR takes the columns in turn, and stops when all that is left is below the error.
-    """
-    U, order = qr(R / error, mode="r", pivoting=True)
-    rank = int(np.sum(np.abs(U.diagonal()) > 1))
-    keep, rest = order[:rank], order[rank:]
-    amounts = solve_triangular(U[:rank, :rank], U[:rank, rank:])
-    doubt = np.linalg.norm(solve_triangular(U[:rank, :rank], np.eye(rank)), axis=1) / 2
-    amounts[np.abs(amounts) < doubt[:, None]] = 0
-    E = np.zeros((rank, len(error)))
-    E[:, keep], E[:, rest] = np.eye(rank), amounts * error[rest] / error[keep, None]
-    return keep, E
-
-
-def shortest_weights(E: Array) -> tuple[np.ndarray, np.ndarray]:
-    """Choose columns again, and return T (d, r): weights u on them score like the shortest w = Tu.
-
-    Keeping the largest columns makes every recipe modest, so EEᵀ is safe to solve with.
-    """
-    keep = qr(E, mode="r", pivoting=True)[1][: len(E)] if len(E) else np.arange(0)
-    modest = np.linalg.solve(E[:, keep], E)
-    return keep, np.linalg.solve(modest @ modest.T, modest).T
+    # If RE, with the penalty's rows below it, has the triangular factor U, then Q = ZEU⁻¹.
+    rank = E.shape[1]
+    if rank:
+        E = E @ invert_triangle(qr_triangle([R @ E, np.sqrt(lam) * E / size[:, None]]))
+    for block in blocks:
+        Z[block, :rank] = Z[block] @ E
+    condition = np.append(0, np.linalg.norm(R, axis=0) @ np.abs(E))
+    return Z[:, :rank], E / size[:, None], dependent, EPS * condition

@@ -10,7 +10,7 @@ import numpy as np
 from derived.errors import SeparationError
 from derived.inputs import Array
 from derived.solvers.coordinates import typical_size
-from derived.solvers.likelihood import Likelihood
+from derived.solvers.likelihood import Likelihood, with_class_zero
 from derived.solvers.orthogonal import EPS
 
 SEPARATED = (
@@ -43,7 +43,7 @@ def refuse_runaway(model: Likelihood, step: Array) -> None:
 
 def separates(model: Likelihood, guess: Array, tied: np.ndarray) -> bool:
     """Make the `tied` (K, n) margins zero. Is some margin then positive, and none negative?"""
-    columns = np.ones(model.p - 1) if model.features.noise else typical_size(model.Z)
+    columns = np.ones(model.p - 1) if model.features.rotated else typical_size(model.Z)
     size = np.tile(np.append(1, columns), model.K - 1)  # θ·size is free of units
     lengths = 1 + np.einsum("ij,ij,j->i", model.Z, model.Z, columns**-2.0)
     v = project(model, guess, tied / lengths, size)  # so a far point counts as any other
@@ -61,13 +61,12 @@ def project(model: Likelihood, v: Array, weights: Array, size: Array) -> Array:
     Y = model.Y
     G = model.over_pairs(lambda k, j: model.pair_gram(weights[k] * Y[j] + weights[j] * Y[k]))
     values, vectors = np.linalg.eigh(G / size / size[:, None])
-    firm = values > max(NULL, (ROUNDINGS * model.features.noise) ** 2) * values[-1]
+    firm = values > max(NULL, (ROUNDINGS * np.max(model.features.noise)) ** 2) * values[-1]
     values, vectors = values[firm], vectors[:, firm] / size[:, None]
     for _ in range(REFINEMENTS):
         pulls = weights * model.margins(v)
         residuals = (Y * pulls.sum(axis=0) - pulls)[1:]
-        slope = np.column_stack([model.intercept * residuals.sum(axis=1), residuals @ model.Z])
-        v = v - vectors @ (slope.ravel() @ vectors / values)
+        v = v - vectors @ (model.sums(residuals, model.Z) @ vectors / values)
     return v
 
 
@@ -75,6 +74,7 @@ def margin_errors(model: Likelihood, v: Array, scale: Array) -> Array:
     """Bound the rounding errors (K, n) in v's margins, if its weights are known to `scale`·ε."""
     inexact = v != 0  # a zero weight adds no error, however far the point
     inexact[:: model.p] = True
-    errors = ROUNDINGS * scale * (EPS * inexact + model.features.noise)
-    doubt = np.hstack([model.scores(errors, np.abs(model.Z[rows])) for rows in model.blocks])
+    noise = (model.features.noise * np.abs(v).reshape(-1, model.p)).max()
+    errors = ROUNDINGS * (scale * EPS * inexact + noise)
+    doubt = with_class_zero(model.scores(errors, np.abs(model.Z)))
     return doubt + (doubt * model.Y).sum(axis=0)  # a margin is the difference of two scores
