@@ -7,11 +7,12 @@ from derived.inputs import Array, as_penalty
 from derived.linear_fit import LinearFit
 from derived.solvers.design import Design
 from derived.solvers.dual import Dual
-from derived.solvers.factorisation import by_cholesky, by_qr
+from derived.solvers.factorisation import by_products, by_qr
 from derived.solvers.refinement import Refinement
 
 TOLERANCE = 5e-13  # twelve digits in each weight
 SMALL, SMALL_TOLERANCE = 1000, 1e-15  # with so few entries, three more digits cost nothing
+MANY_ROWS = 60  # with more, forming XXᵀ is most of the work of a wide fit
 UNREFINED = 1e6  # standard errors come straight from the factor, and may have six digits fewer
 
 
@@ -38,7 +39,7 @@ def fit_ridge(X: ArrayLike, y: ArrayLike, lam: float, intercept: bool = True) ->
     if design.wide and (fit := fit_by_dual(design, lam)):
         return fit
     tolerance = SMALL_TOLERANCE if design.X.size < SMALL else TOLERANCE
-    factor = by_cholesky(design, lam, UNREFINED * tolerance) or by_qr(design, lam)
+    factor = by_products(design, lam, UNREFINED * tolerance) or by_qr(design, lam)
     refinement = Refinement(design, factor, lam)
     refinement.run(tolerance)
     return in_callers_units(refinement, lam)
@@ -61,8 +62,10 @@ def in_callers_units(refined: Refinement, lam: float) -> LinearFit:
 
 
 def fit_by_dual(design: Design, lam: float) -> LinearFit | None:
-    dual = Dual(design)
-    if not (solution := dual.solve(lam)):
+    # Refinement needs only a rough XXᵀ, and float32 forms one in half the time.
+    solution = design.n > MANY_ROWS and (dual := Dual(design, np.float32)).by_cholesky(lam)
+    solution = solution or (dual := Dual(design)).by_cholesky(lam) or dual.by_eigenvectors(lam)
+    if not solution:
         return None
     (w, rank), x_shift = solution, design.shift[design.features]
     level = design.shift[-1] + design.ones * np.mean(dual.y - dual.A @ w)

@@ -12,7 +12,7 @@ from derived.least_squares import fit_ridge, require_finite
 from derived.solvers.design import DEPENDENCE, Design
 from derived.solvers.dual import Dual
 from derived.solvers.error_free import ROUNDOFF
-from derived.solvers.factorisation import Factor, by_cholesky, by_qr
+from derived.solvers.factorisation import Factor, by_products, by_qr
 from derived.solvers.leave_one_out import tall_loo_mse, wide_loo_mse
 from derived.tables import table
 
@@ -56,7 +56,7 @@ def ridge_path(X: ArrayLike, y: ArrayLike, lams: ArrayLike, intercept: bool = Tr
     y_c = design.y - design.shift[-1] - y_mean
     path = path_by_dual(design, y_c, lams) if design.wide else None
     coefs, loo_mse = path or path_by_factor(design, y_c, lams)
-    x_sum = sum(np.ones(len(A)) @ A for A, _ in map(design.shifted_rows, design.row_blocks()))
+    x_sum = sum(np.ones(len(A)) @ A for A, _ in map(design.shifted_rows, design.blocks))
     x_mean = design.shift[design.features] + design.ones * x_sum / design.n
     intercepts = design.shift[-1] + y_mean - coefs @ x_mean
     require_finite(coefs, intercepts, loo_mse)
@@ -79,7 +79,7 @@ def path_by_factor(design: Design, y: Array, lams: Array) -> tuple[Array, Array]
     Those rows improve the conditioning, and every penalty is that λ plus an `extra`.
     """
     least, extra = lams.min(), lams - lams.min()
-    factor = by_cholesky(design, least, WANTED_ERROR) or by_qr(design, least, LARGEST_ERROR)
+    factor = by_products(design, least, WANTED_ERROR) or by_qr(design, least, LARGEST_ERROR)
     # X = QR, so the SVD of the small R⁻¹ = V diag(1/s) Pᵀ gives that of X, with U = XR⁻¹P.
     W = factor.inverse[:, design.ones :] / factor.scale[:-1, None]
     V, s, P = reciprocal_svd(W[design.features])

@@ -28,6 +28,10 @@ def inverse_cholesky(G: Array) -> Array | None:
         return None
 
 
+def row_lengths(A: Array) -> Array:
+    return np.sqrt(np.einsum("ij,ij->i", A, A))
+
+
 class Cholesky:
     """A⁻¹ = root·rootᵀ. `rcond` is about 1/(condition number) once A's diagonal is scaled to 1.
 
@@ -42,7 +46,7 @@ class Cholesky:
             if (root := inverse_cholesky(A)) is not None:
                 break
         self.root = np.diag(self.diagonal**-0.5) if root is None else root
-        inflation = self.diagonal @ np.einsum("ij,ij->i", self.root, self.root)
+        inflation = self.diagonal @ row_lengths(self.root) ** 2
         if not nudge and self.diagonal.min() > TINY and inflation < np.inf:
             self.rcond = float(1 / inflation)
 

@@ -1,21 +1,14 @@
 """The matrix [1 X y] of a regression, shifted towards zero and read a block at a time."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from derived.inputs import Array, as_matrix, as_targets
+from derived.solvers.blocks import glance, qr_triangle, row_blocks
 from derived.solvers.error_free import ROUNDOFF
 
-BLOCK_ENTRIES = 2**17  # a megabyte stays in the processor's cache while we work on it
-SAMPLE_ROWS = 32  # enough to see an offset, or that values repeat
 LONGEST = 1e303  # a longer column leaves no room for sums below the largest float
 DEPENDENCE = 1e-13  # a column this close to the span of the others, for its length, is in it
-
-
-def qr_triangle(A: Array) -> Array:
-    return np.asarray(np.linalg.qr(A, mode="r"))
 
 
 def large_offset(sample: Array) -> Array:
@@ -42,16 +35,12 @@ class Design:
         self.ones = 1 if intercept else 0
         self.features = slice(self.ones, self.ones + self.d)  # where X sits in [1 X y]
         self.wide = self.ones + self.d > self.n
-        # A block has more rows than columns, or adding up the d × d results would dominate.
-        self.height = min(self.n, max(BLOCK_ENTRIES // (self.d + 2), 4 * self.d))
-        self.stride = self.n // SAMPLE_ROWS + 1
+        self.blocks = row_blocks(self.n, self.d)
+        self.height = self.blocks[0].stop
         self.shift = np.zeros(self.ones + self.d + 1)
         if intercept:
-            self.shift[1:-1] = large_offset(self.X[:: self.stride])
-            self.shift[-1] = large_offset(self.y[:: self.stride])
-
-    def row_blocks(self) -> Iterator[slice]:
-        return (slice(start, start + self.height) for start in range(0, self.n, self.height))
+            self.shift[1:-1] = large_offset(glance(self.X))
+            self.shift[-1] = large_offset(glance(self.y))
 
     def scaled_rows(self, rows: slice, scale: Array) -> Array:
         """Return these rows of [1 X y], unshifted, with each column divided by its scale."""
@@ -71,10 +60,13 @@ class Design:
         """Return these rows of the shifted [1 X], times W."""
         return self.shifted_rows(rows)[0] @ W[self.features] + W[: self.ones].sum(axis=0)
 
-    def repeats(self) -> np.ndarray:
-        """Return whether each column of [X y] has equal neighbours, judging from a sample."""
-        here, below = slice(0, -1, self.stride), slice(1, None, self.stride)
-        return np.hstack([(A[here] == A[below]).any(axis=0) for A in (self.X, self.y)])
+    def repeats(self, w: Array) -> tuple[bool, bool, bool]:
+        """Return whether values repeat in a column of X, in Xw, and in y, judging from a sample."""
+        stride = 2 + self.n // 128 * 2  # pairs of neighbours, in case the rows are sorted
+        X, y = (np.concatenate([A[::stride], A[1::stride]]) for A in (self.X, self.y))
+        ranked = np.sort(np.column_stack([X, np.einsum("ij,j->i", X, w), y]), axis=0)
+        equal = (ranked[1:] == ranked[:-1]).any(axis=0)
+        return equal[:-2].any(), equal[-2], equal[-1]
 
     def rounded(self) -> np.ndarray:
         """Return whether each column of [1 X y] may have been rounded to fit into float64.
@@ -93,7 +85,7 @@ class Design:
         """Return the inner product of every two shifted columns of [1 X y]."""
         G = np.zeros((self.d + 2, self.d + 2))
         ones = np.ones(self.height)
-        for rows in self.row_blocks():
+        for rows in self.blocks:
             A, y = self.shifted_rows(rows)
             G[1:-1, 1:-1] += A.T @ A
             G[0, 1:-1] += ones[: len(A)] @ A
@@ -106,12 +98,10 @@ class Design:
         return G[1 - self.ones :, 1 - self.ones :]
 
     def qr_factor(self) -> Array:
-        """Return R in [1 X y] = QR. The R of the rows so far stands in for those rows."""
+        """Return R in [1 X y] = QR."""
         as_matrix(self.X)
-        R = np.empty((0, len(self.shift)))
-        for rows in self.row_blocks():
-            A, y = self.shifted_rows(rows)
-            R = qr_triangle(np.vstack([R, np.column_stack([np.ones((len(y), self.ones)), A, y])]))
+        blocks = map(self.shifted_rows, self.blocks)
+        R = qr_triangle(np.column_stack([np.ones((len(y), self.ones)), A, y]) for A, y in blocks)
         if not np.abs(R).max() < LONGEST:
             raise ValueError("X or y is so large that sums overflow. Use larger units.")
         return R

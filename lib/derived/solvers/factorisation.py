@@ -7,12 +7,15 @@ from scipy.linalg import block_diag
 
 from derived.errors import ConvergenceError
 from derived.inputs import Array
-from derived.solvers.cholesky import inverse_cholesky
-from derived.solvers.design import Design, qr_triangle
+from derived.solvers.blocks import qr_triangle
+from derived.solvers.cholesky import inverse_cholesky, row_lengths
+from derived.solvers.design import DEPENDENCE, Design
 from derived.solvers.error_free import ROUNDOFF, power_of_two
 from derived.solvers.row_space import bases
 
 SAFE_SQUARES = 1e-200, 1e200  # sums of squares in this range have not underflowed or overflowed
+FEW_ENTRIES = 10_000  # on fewer, QR takes under a millisecond
+LEAST_NORM_ERROR = 1e-12  # columns in very different units would magnify a null vector's rounding
 HOPELESS = 0.5  # refinement with a rougher factor than this would not converge
 TOO_DEPENDENT = (
     "The columns of X are too nearly dependent for float64. "
@@ -31,35 +34,60 @@ class Factor:
     error: float  # chapter 12's ρ: a few times κ²u for Cholesky, and κu for QR
 
 
-def in_safe_range(squares: Array) -> bool:
-    return bool(SAFE_SQUARES[0] < squares.min() <= squares.max() < SAFE_SQUARES[1])
-
-
-def by_cholesky(design: Design, lam: float, largest_error: float) -> Factor | None:
-    """Factorise in one fast pass over the data, or return None if that is too inaccurate."""
+def by_products(design: Design, lam: float, largest_error: float) -> Factor | None:
+    """Factorise XᵀX, from one fast pass over the data, or return None if that is too inaccurate."""
     if design.wide:
         return None
     G = design.inner_products()
     lengths = np.sqrt(G.diagonal())
     penalised = np.arange(design.d) + design.ones
     G[penalised, penalised] += lam
-    if not in_safe_range(G.diagonal()) or (inverse := inverse_cholesky(G[:-1, :-1])) is None:
+    if not SAFE_SQUARES[0] < G.diagonal().min() <= G.diagonal().max() < SAFE_SQUARES[1]:
         return None
     scale = power_of_two(np.sqrt(G.diagonal()))
-    distances = 1 / np.linalg.norm(inverse, axis=1)  # of each column from the span of the others
-    error = 4 * ROUNDOFF * np.sum((scale[:-1] / distances) ** 2)
-    independent = np.sum(design.noise_level(lengths)[:-1] / distances) < 0.1  # else QR decides
-    if not (independent and error < largest_error):
+    G /= scale
+    G /= scale[:, None]
+
+    def if_accurate(inverse: Array | None) -> Factor | None:
+        if inverse is None:
+            return None
+        moves = row_lengths(inverse)  # 1/(a column's distance from the span of the others)
+        error = 4 * ROUNDOFF * float(moves @ moves)
+        independent = (design.noise_level(lengths) / scale)[:-1] @ moves < 0.1  # else QR decides
+        factor = Factor(lengths, scale, inverse, G[-1, :-1] @ inverse, error)
+        return factor if independent and error < largest_error else None
+
+    factor = if_accurate(inverse_cholesky(G[:-1, :-1]))
+    if factor or lam or design.X.size < FEW_ENTRIES:
+        return factor
+    return if_accurate(least_norm_inverse(design, G[:-1, :-1], scale[:-1]))
+
+
+def least_norm_inverse(design: Design, G: Array, scale: Array) -> Array | None:
+    """Stand in for R⁻¹ when some columns are exactly dependent, and the rest far from it.
+
+    G's null vectors N change no fitted value, so take out whatever w has of them (chapter 2).
+    """
+    values, V = np.linalg.eigh(G)
+    null = values < DEPENDENCE * values[-1]
+    N, inverse = V[:, null] / scale[:, None], V[:, ~null] / np.sqrt(values[~null]) / scale[:, None]
+    blur = ROUNDOFF * values[-1] / values[~null][0]  # the rounding error in V
+    tied = row_lengths(V[:, null]) > 100 * blur
+    N[~tied] = 0
+    if not tied.any() or blur * scale[tied].max() / scale[tied].min() > LEAST_NORM_ERROR:
         return None
-    projection = G[-1, :-1] @ inverse / scale[-1]
-    return Factor(lengths, scale, inverse * scale[:-1, None], projection, error)
+    if sum(np.sum(design.fitted(rows, N) ** 2) for rows in design.blocks) > DEPENDENCE**2 / 4:
+        return None  # G has lost half the digits, so only X itself can confirm a dependence
+    Q, R = np.linalg.qr(N[design.features])
+    return (inverse - N @ np.linalg.solve(R, Q.T @ inverse[design.features])) * scale[:, None]
 
 
 def by_qr(design: Design, lam: float, largest_error: float = HOPELESS) -> Factor:
     """Factorise data of any shape and rank, or raise if the error would be too large."""
     R = design.qr_factor()
     noise = design.noise_level(column_lengths(R), design.rounded())[design.features]
-    for E in bases(R[design.ones :, design.features], np.where(noise > 0, noise, 1), lam > 0):
+    A, noise = R[design.ones :, design.features], np.where(noise > 0, noise, 1)
+    for E in bases(A, noise, penalised=lam > 0, any_norm=not lam and largest_error == HOPELESS):
         factor = within(design, R, lam, E)
         if factor.error < largest_error:
             return factor
@@ -67,9 +95,7 @@ def by_qr(design: Design, lam: float, largest_error: float = HOPELESS) -> Factor
 
 
 def column_lengths(R: Array) -> Array:
-    return np.asarray(
-        np.hypot.reduce(R, axis=0, initial=0)
-    )  # hypot, because squares could overflow
+    return np.asarray(np.hypot.reduce(R, axis=0, initial=0))  # squares could overflow
 
 
 def within(design: Design, R: Array, lam: float, E: Array) -> Factor:
@@ -80,7 +106,7 @@ def within(design: Design, R: Array, lam: float, E: Array) -> Factor:
     E = block_diag(np.eye(ones), E) if ones else E
     k = E.shape[1]
     R = np.column_stack([R[:, :-1] @ E, R[:, -1] / scale[-1]])
-    R = qr_triangle(np.vstack([R, np.zeros((k, k + 1))]))[:k]  # zeros in case X is wide
+    R = qr_triangle([R, np.zeros((k, k + 1))])[:k]  # zeros in case X is wide
     if lam:
         R = with_penalty(R, lam, ones)
     sizes = power_of_two(column_lengths(R[:, :-1]))  # so that the inverse cannot overflow
@@ -94,4 +120,4 @@ def with_penalty(R: Array, lam: float, ones: int) -> Array:
     extra[:ones] = 0
     larger = (extra.diagonal() > np.abs(R.diagonal()))[:, None]  # QR wants the larger row on top
     stacked = np.vstack([np.where(larger, extra, R), np.where(larger, R, extra)])
-    return qr_triangle(stacked)[: len(R)]
+    return qr_triangle([stacked])[: len(R)]

@@ -8,6 +8,7 @@ import numpy as np
 
 from derived.inputs import Array
 from derived.least_squares import fit_ridge
+from derived.solvers.blocks import row_blocks
 from derived.solvers.design import Design
 
 LEAST_GAP = 1e-6  # a smaller gap magnifies even the last digit's rounding too much
@@ -20,11 +21,15 @@ def tall_loo_mse(
 ) -> Array:
     """Use H = U diag(shrinkage) Uᵀ, plus the mean, where U = [1 X]W and z = Uᵀy."""
     total, least_gap = np.zeros(len(lams)), np.clip(MARGIN * error, LEAST_GAP, SAFE_GAP)
-    for rows in design.row_blocks():
+    for rows in row_blocks(design.n, design.d + 2 * len(lams)):
         U = design.fitted(rows, W)
-        r = y[rows, None] - U @ (shrinkage * z[:, None])
-        gap = 1 - design.ones / design.n - U**2 @ shrinkage
-        total += squared_misses(design, lams, rows.start, r / gap, gap < least_gap)
+        r = (shrinkage.T * -z) @ U.T
+        r += y[rows]
+        U *= U
+        gap = -shrinkage.T @ U.T
+        gap += 1 - design.ones / design.n
+        r /= gap
+        total += squared_misses(design, lams, rows.start, r.T, least_gap > gap.T)
     return total / design.n
 
 

@@ -10,6 +10,7 @@ from numpy.linalg import norm
 
 from derived.errors import ConvergenceError
 from derived.inputs import Array
+from derived.solvers.cholesky import row_lengths
 from derived.solvers.design import Design
 from derived.solvers.error_free import ROUNDOFF, accurate_dot, accurate_sum, piece_bits
 from derived.solvers.factorisation import TOO_DEPENDENT, Factor
@@ -19,6 +20,7 @@ MOST_PIECES = 4  # by then a product is as accurate as a pair of floats can hold
 MOST_STEPS = 30  # a usable factor gains a digit or so at each step, and often ten
 SUM_ERROR = 8 * ROUNDOFF  # of a long sum, whose rounding errors mostly cancel
 PILE_UP = 1 / 20  # equal terms round alike, so their errors add up over this share of a block
+DRIFT = 1 / 4000  # and in sorted rows, terms of one sign make the partial sums large
 MOST_AVERAGING = 30  # the errors in r shrink by √n when averaged, but count on no more than this
 CLOSE_FIT = 0.01  # a residual this small beside y cannot be had by subtracting sums of squares
 NOISE_SHARE = 0.9  # of the allowed error. The rest is for what a step leaves undone
@@ -39,11 +41,15 @@ class Refinement:
         self.w, self.w_low = factor.inverse @ factor.projection, np.zeros(len(scale))
         self.rss = abs(self.lengths[-1] ** 2 - factor.projection @ factor.projection)
         self.size = norm(self.w * self.lengths[:-1]) + self.lengths[-1]  # of the terms of r
-        self.kappa = norm(factor.inverse, axis=1).max()
-        self.sensitivity = self.sensitivities()
-        repeats = design.repeats()
-        self.rows_repeat = repeats[:-1].all()
-        self.pile_up = max(1, PILE_UP * design.height) if repeats.any() else 1
+        moves = row_lengths(factor.inverse)
+        self.kappa = moves.max()
+        # How far an error of length 1 can move b and each weight. A penalty limits it: λw = Xᵀr.
+        self.sensitivity = np.fmin(moves, self.lengths[:-1] / self.penalty)
+        self.sensitivity[:ones] = norm(self.origin @ factor.inverse)
+        column, self.x_repeats, target = design.repeats((self.w / scale)[ones:])
+        drift, pile_up = (max(1, share * design.height) for share in (DRIFT, PILE_UP))
+        self.gram_growth = pile_up if column or target else max(1, drift / 2)
+        self.product_growth = pile_up if self.x_repeats and target else drift / 2
 
     def run(self, tolerance: float) -> None:
         """Correct the weights until each one's relative error is below `tolerance`."""
@@ -58,7 +64,7 @@ class Refinement:
             step = self.correct(pieces)
             if pieces > 1 and previous / 2 < step < SUM_ERROR * self.size:
                 return  # the steps have stopped shrinking, and are as small as rounding w would be
-            error, previous = self.pile_up * self.factor.error * step + noise[pieces - 1], step
+            error, previous = self.gram_growth * self.factor.error * step + noise[pieces - 1], step
         raise ConvergenceError(TOO_DEPENDENT)
 
     def correct(self, pieces: int) -> float:
@@ -81,13 +87,6 @@ class Refinement:
             b = accurate_dot(self.w, self.w_low, self.origin, plus=self.y_shift)
         return float(b * self.factor.scale[-1]) if self.design.ones else 0.0
 
-    def sensitivities(self) -> Array:
-        """Return how far an error of length 1 can move b and each of the other weights."""
-        inverse = self.factor.inverse
-        moves = np.fmin(norm(inverse, axis=1), self.lengths[:-1] / self.penalty)  # as λw = Xᵀr
-        moves[: self.design.ones] = norm(self.origin @ inverse)
-        return moves
-
     def allowed_error(self, tolerance: float) -> float:
         """Return the largest error that leaves every weight within `tolerance` of its size."""
         answer = np.abs(self.w)
@@ -98,15 +97,13 @@ class Refinement:
         """Return the error before any step, or infinity if one is needed to measure r."""
         if self.rss**0.5 < CLOSE_FIT * self.size:
             return np.inf
-        return float(self.pile_up * SUM_ERROR * self.kappa * self.size)
+        return float(self.gram_growth * SUM_ERROR * self.kappa * self.size)
 
     def gradient_noise(self) -> Array:
         """Return the error left by rounding r and Xᵀr, in a step with 1, 2, ... pieces."""
-        root_n, from_r, from_product = self.design.n**0.5, self.size, self.kappa * self.rss**0.5
-        if self.rows_repeat:
-            from_r, from_product = 2 * from_r, self.pile_up * from_product
-        else:
-            from_r, from_product = from_r / min(root_n, MOST_AVERAGING), from_product / 2
+        root_n = self.design.n**0.5
+        from_r = self.size * (2 if self.x_repeats else 1 / min(root_n, MOST_AVERAGING))
+        from_product = self.product_growth * self.kappa * self.rss**0.5
         # Each piece adds its bits, less those by which an entry is smaller than its column.
         gain = 2.0 ** (piece_bits(self.design.height) * np.arange(1, MOST_PIECES)) / root_n
         with_pieces = (self.size + from_product) / gain + ROUNDOFF * self.size

@@ -15,7 +15,7 @@ def plain_gradient(design: Design, factor: Factor, w: Array) -> tuple[Array, flo
     """Return [1 X]ᵀr and rᵀr."""
     weights = w / factor.scale[:-1]
     gradient, rss = np.zeros_like(w), 0.0
-    for rows in design.row_blocks():
+    for rows in design.blocks:
         A, r = design.shifted_rows(rows)
         r /= factor.scale[-1]
         r -= A @ weights[design.features]
@@ -36,7 +36,7 @@ def accurate_gradient(
     shift = split(design.shift / scale, bits, count)[:, None]
     v, v_low = np.append(-w, 1) * ratio, np.append(-w_low, 0) * ratio  # r = [1 X y] v
     terms, rss = [], 0.0
-    for rows in design.row_blocks():
+    for rows in design.blocks:
         pieces = split(design.scaled_rows(rows, scale), bits, count)
         if shift.any():
             pieces -= shift  # exact piece by piece, as it might not be all at once

@@ -11,6 +11,7 @@ from scipy.linalg import qr
 from scipy.linalg.blas import dgemv, dger
 
 from derived.inputs import Array
+from derived.solvers.cholesky import row_lengths
 from derived.solvers.error_free import ROUNDOFF
 
 CLEAR_GAP = 1e4  # with a smaller gap the columns fade into the noise, and there is no clear rank
@@ -18,7 +19,7 @@ ROOMY_GAP = 1e6  # with a smaller one, clearing all that might be noise could ta
 WIDE_GAP = 1e9  # with a larger one, dropping the noise leaves ridge's weights twelve digits
 
 
-def bases(A: Array, noise: Array, penalised: bool) -> Iterator[Array]:
+def bases(A: Array, noise: Array, penalised: bool, any_norm: bool) -> Iterator[Array]:
     """Yield bases for the weights of A's columns, best first, in case float64 cannot use one."""
     (rows, gap), d = independent_rows(A, noise), len(noise)
     if len(rows) == d:
@@ -31,7 +32,7 @@ def bases(A: Array, noise: Array, penalised: bool) -> Iterator[Array]:
         E = row_space(rows, noise * min(1, gap / ROOMY_GAP))
         if E.shape[1] == len(rows):
             yield E
-    if gap < CLEAR_GAP and not penalised:
+    if gap < CLEAR_GAP and any_norm:
         # As with thirty raw powers of x, the shortest w may rest on the rounding errors of the
         # largest columns. Then take the w that is shortest once the columns are scaled alike.
         yield np.linalg.qr((rows / noise).T)[0] / noise[:, None]
@@ -55,7 +56,7 @@ def row_space(A: Array, noise: Array) -> Array:
     left, floor = np.asfortranarray(A / noise), np.ones(d)  # in these units no square overflows
     rows, pivots = [], []
     for _ in range(len(A)):
-        lengths = np.sqrt(np.einsum("ij,ij->j", left, left))
+        lengths = row_lengths(left.T)
         left[:, lengths <= floor] = lengths[lengths <= floor] = 0
         if not lengths.any():
             break
