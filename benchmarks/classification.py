@@ -29,6 +29,8 @@ PROBLEMS = [  # n, d, classes, kind, lam
     (200_000, 50, 2, "correlated", 0),
     (5_000, 500, 2, "correlated", 1),
     (30_000, 100, 2, "independent", 1),
+    (2_000, 50, 2, "independent", 0),
+    (10_000, 300, 2, "independent", 0),
     (1_000, 900, 2, "independent", 1),
     (200, 5_000, 2, "independent", 1),
     (200, 5, 3, "independent", 0),
@@ -37,6 +39,8 @@ PROBLEMS = [  # n, d, classes, kind, lam
     (20_000, 20, 4, "rare class", 1),
     (200_000, 50, 5, "independent", 0),
     (3_000, 100, 10, "independent", 1),
+    (5_000, 300, 10, "independent", 1),
+    (500, 500, 5, "independent", 1),
     (200, 2_000, 4, "independent", 1),
 ]
 
@@ -146,13 +150,20 @@ def tuned_peers(problem: Problem, reference: Array) -> dict[str, Call]:
     return {name: peers[name] for name in sorted(times, key=times.__getitem__)[:3]}
 
 
+def case_for(kind: str, problem: Problem) -> Case:
+    X, y, lam = problem
+    (n, d), K = X.shape, y.max() + 1
+    fitter, narrow = fit_logistic if K == 2 else fit_softmax, d * (K - 1) < 1_000
+    with warnings.catch_warnings(action="ignore"):
+        reference = (
+            by_sklearn("newton-cholesky", problem, 1e-14)
+            if narrow
+            else by_sklearn("newton-cg", problem, 1e-12)
+        )
+        peers = tuned_peers(problem, reference)
+    name = f"{fitter.__name__} {n:,} x {d:,}, {K} classes, {kind}, lam={lam:g}"
+    return Case(name, partial(by_us, fitter, problem), peers, reference)
+
+
 def cases() -> Iterator[Case]:
-    for kind, problem in problems():
-        X, y, lam = problem
-        (n, d), K = X.shape, y.max() + 1
-        fitter = fit_logistic if K == 2 else fit_softmax
-        with warnings.catch_warnings(action="ignore"):
-            reference = by_sklearn("newton-cholesky" if d < n else "newton-cg", problem, 1e-14)
-            peers = tuned_peers(problem, reference)
-        name = f"{fitter.__name__} {n:,} x {d:,}, {K} classes, {kind}, lam={lam:g}"
-        yield Case(name, partial(by_us, fitter, problem), peers, reference)
+    return (case_for(kind, problem) for kind, problem in problems())

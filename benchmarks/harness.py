@@ -3,7 +3,8 @@
 import time
 import tracemalloc
 import warnings
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ PEER_DIGITS = 6  # a peer counts only if it is within 1e-6 of the reference
 SECONDS_PER_CALL = 0.3
 HEADINGS = ["Case", "Ours, ms", "Fastest peer", "Peer, ms", "Ratio"]
 HEADINGS += ["Our digits", "Peer's digits", "Our MB", "Peer's MB"]
+SUMMARY = ["Call", "Cases at 2× or more", "Slower than a peer", "Median ratio", "Range"]
 
 
 @dataclass(frozen=True)
@@ -98,8 +100,23 @@ def compare(case: Case) -> list[str]:
     return row
 
 
-def print_table(title: str, headings: list[str], rows: Iterable[list[str]]) -> None:
-    """Print a Markdown table, each row as soon as it is measured."""
+def summarise(rows: list[list[str]]) -> Iterator[list[str]]:
+    """Yield a row for each call, from its cases in which either side takes over 1 ms."""
+    ratios = defaultdict(list)
+    for name, ours, _, peer, ratio, *_ in rows:
+        if ratio != "-" and max(float(ours), float(peer)) > 1:
+            ratios[name.split()[0]].append(float(ratio))
+    for call, found in ratios.items():
+        twice, slower = sum(r >= 2 for r in found), sum(r < 1 for r in found)
+        row = [f"`{call}`", f"{twice} of {len(found)}", str(slower), f"{np.median(found):.1f}"]
+        yield [*row, f"{min(found):.2f} to {max(found):.1f}"]
+
+
+def print_table(title: str, headings: list[str], rows: Iterable[list[str]]) -> list[list[str]]:
+    """Print a Markdown table, each row as soon as it is measured, and return the rows."""
+    printed = []
     print(f"\n### {title}\n\n| {' | '.join(headings)} |\n|{' --- |' * len(headings)}")
     for row in rows:
         print(f"| {' | '.join(row)} |", flush=True)
+        printed.append(row)
+    return printed

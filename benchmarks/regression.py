@@ -22,6 +22,9 @@ PROBLEMS = [
     (200_000, 50, "independent"),
     (200_000, 50, "correlated"),
     (10_000, 300, "correlated"),
+    (50_000, 30, "one-hot"),
+    (3_000, 1_000, "independent"),
+    (500, 3_000, "correlated"),
     (200, 5_000, "independent"),
     (200, 5_000, "a repeated row"),
 ]
@@ -35,6 +38,8 @@ def problem(n: int, d: int, kind: str) -> tuple[Array, Array]:
         X[:, j] = correlation * X[:, j - 1] + np.sqrt(1 - correlation**2) * X[:, j]
     if kind == "a repeated row":
         X[1] = X[0]
+    if kind == "one-hot":  # with the intercept, these eight columns are dependent
+        X[:, :8] = np.eye(8)[rng.integers(8, size=n)]
     y = 2 + X @ rng.standard_normal(d) + rng.standard_normal(n)
     if kind == "offset":
         X += 100
@@ -59,10 +64,10 @@ def exact_gram(A: Array) -> np.ndarray:
     return G * np.outer(units, units)
 
 
-def reference(X: Array, y: Array, lams: list[float]) -> Iterator[Array]:
-    """Yield (b, w) for each λ: from the exact normal equations, or for wide X from an SVD."""
+def reference(X: Array, y: Array, lams: list[float], exact: bool) -> Iterator[Array]:
+    """Yield (b, w) for each λ: from the exact normal equations, or else from an SVD."""
     n, d = X.shape
-    if d >= n:
+    if not exact:
         U, s, Vt = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
         kept = s > 1e-10 * s[0]
         for lam in lams:
@@ -109,19 +114,23 @@ def ridge_peers(X: Array, y: Array, lam: float) -> dict[str, Call]:
     return {name: partial(by_sklearn, model, X, y) for name, model in models.items()}
 
 
+def cases_for(n: int, d: int, kind: str) -> Iterator[Case]:
+    X, y = problem(n, d, kind)
+    name = f"{n:,} x {d:,}, {kind}"
+    best = LAMS[ridge_path(X, y, LAMS).loo_mse.argmin()]
+    plain, ridge, tuned = reference(X, y, [0, LAM, best], exact=kind != "one-hot" and d < n)
+
+    peers = ridge_peers(X, y, 0)
+    peers["numpy lstsq"] = partial(by_lstsq, X, y)
+    peers["LinearRegression"] = partial(by_sklearn, LinearRegression(), X, y)
+    yield Case(f"fit_least_squares {name}", partial(by_us, X, y, 0), peers, plain)
+    yield Case(f"fit_ridge {name}", partial(by_us, X, y, LAM), ridge_peers(X, y, LAM), ridge)
+    peers = {"RidgeCV": partial(by_sklearn, RidgeCV(LAMS), X, y)}
+    if kind == "badly scaled":  # the default, which is faster, is not accurate here
+        peers["RidgeCV svd"] = partial(by_sklearn, RidgeCV(LAMS, gcv_mode="svd"), X, y)
+    yield Case(f"ridge_path {name}", partial(by_our_path, X, y), peers, tuned)
+
+
 def cases() -> Iterator[Case]:
     for n, d, kind in PROBLEMS:
-        X, y = problem(n, d, kind)
-        name = f"{n:,} x {d:,}, {kind}"
-        best = LAMS[ridge_path(X, y, LAMS).loo_mse.argmin()]
-        plain, ridge, tuned = reference(X, y, [0, LAM, best])
-
-        peers = ridge_peers(X, y, 0)
-        peers["numpy lstsq"] = partial(by_lstsq, X, y)
-        peers["LinearRegression"] = partial(by_sklearn, LinearRegression(), X, y)
-        yield Case(f"fit_least_squares {name}", partial(by_us, X, y, 0), peers, plain)
-        yield Case(f"fit_ridge {name}", partial(by_us, X, y, LAM), ridge_peers(X, y, LAM), ridge)
-        peers = {"RidgeCV": partial(by_sklearn, RidgeCV(LAMS), X, y)}
-        if kind == "badly scaled":  # the default, which is faster, is not accurate here
-            peers["RidgeCV svd"] = partial(by_sklearn, RidgeCV(LAMS, gcv_mode="svd"), X, y)
-        yield Case(f"ridge_path {name}", partial(by_our_path, X, y), peers, tuned)
+        yield from cases_for(n, d, kind)

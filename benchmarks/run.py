@@ -6,10 +6,10 @@ import platform
 from importlib import import_module
 from importlib.metadata import version
 
-from harness import HEADINGS, compare, print_table
+from harness import HEADINGS, SUMMARY, compare, print_table, summarise
 
 # Each of these modules has a `cases()` that yields `harness.Case`s.
-COMPARISONS = ["regression", "classification", "markov"]
+COMPARISONS = ["regression", "classification", "markov", "untuned"]
 GROUPS = [*COMPARISONS, "scaling"]
 
 
@@ -25,7 +25,8 @@ def main() -> None:
     for group in groups:
         module = import_module(group)
         if group in COMPARISONS:
-            print_table(group.capitalize(), HEADINGS, map(compare, module.cases()))
+            rows = print_table(group.capitalize(), HEADINGS, map(compare, module.cases()))
+            print_table(f"{group.capitalize()}, in summary", SUMMARY, summarise(rows))
         else:
             print_table(group.capitalize(), module.HEADINGS, module.rows())
 

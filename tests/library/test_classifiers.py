@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -106,6 +108,35 @@ def test_a_prior_agrees_with_scikit_learn(n, d, K, intercept):
     assert_allclose(fit.predict_proba(X), theirs.predict_proba(X), atol=1e-7)
     assert_allclose(fit.log_likelihood, np.log(fit.predict_proba(X)[np.arange(n), y]).sum(), 1e-10)
     assert getattr(fit, "standard_errors", None) is None
+
+
+@pytest.mark.parametrize("K", [2, 3])
+def test_many_columns_under_a_prior_need_no_hessian(K):
+    X, y = simulate(700, 650, K)
+    tracemalloc.start()
+    fit = fit_any(X, y, 3)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 650 * 650 * 8
+    theirs = LogisticRegression(C=1 / 3, solver="newton-cg", tol=1e-12).fit(X, y)
+    assert_allclose(np.atleast_2d(fit.coef), theirs.coef_, atol=1e-8)
+    assert_allclose(fit.intercept, theirs.intercept_, atol=1e-8)
+
+
+@pytest.mark.parametrize("lam", [1, 1e5])
+@pytest.mark.parametrize(("unit", "offset"), [(1, 2**8), (1, 2**24), (2.0**-90, 0), (2.0**90, 0)])
+def test_what_float32_cannot_see_changes_no_weight(unit, offset, lam):
+    X, y = simulate(400, 350)
+    X = np.round(64 * X) / 64
+    expected = fit_logistic(X, y, lam).coef
+    X[:, 0] += offset
+    found = fit_logistic(X * unit, y, lam * unit**2).coef * unit
+    assert_allclose(found, expected, atol=1e-7 * np.abs(expected).max())
+
+
+def test_a_weak_prior_on_separable_images():
+    images = datasets.digits()
+    assert_stationary(images.X[:600], images.y[:600], 1e-4)
 
 
 def test_two_class_softmax_is_logistic_with_half_the_penalty():

@@ -201,3 +201,37 @@ def test_wide_rows_are_tied_only_if_they_are_equal(apart, intercept):
     fit, (right, rank) = fit_least_squares(X, y, intercept), exact_fit(X, y, 0, intercept)
     assert fit.rank == rank
     assert_close_in_both_units(fit.coef, right[1:], X)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_many_rows_of_dependent_columns_take_the_least_norm(seed):
+    """Repeating every row leaves the answer alone, so a small exact fit is the oracle."""
+    rng, intercept = np.random.default_rng(seed), seed % 3 > 0
+    X = np.column_stack([dependent(rng, 12, 3), np.eye(3)[np.arange(12) % 3], np.arange(12) % 3])
+    X, y = X * exact_units(rng, 7, [0, 3, 30][seed // 8]), rng.normal(size=12)
+    fit = fit_least_squares(np.tile(X, (200, 1)), np.tile(y, 200), intercept)
+    right, rank = exact_fit(X, y, 0, intercept)
+    assert (fit.rank, fit.standard_errors) == (rank, None)
+    assert_close_in_both_units(fit.coef, right[1:], X)
+    assert_allclose(fit.intercept, right[0], rtol=1e-9)
+
+
+def test_many_rows_of_columns_that_only_their_product_confuses_keep_full_rank():
+    close = np.column_stack([X[:, 0], X[:, 0] + X[:, 1] / 2**30])
+    fit = fit_least_squares(np.tile(close, (300, 1)), np.tile(Y, 300))
+    assert fit.rank == 3
+    assert_allclose(weights(fit), exact_fit(close, Y)[0], rtol=1e-12)
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1, 1e30])
+@pytest.mark.parametrize("tied", [False, True])
+def test_large_wide_data_keeps_the_digits_and_rank_of_an_svd(tied, unit):
+    rng = np.random.default_rng(6)
+    X = rng.normal(size=(80, 300)) * unit
+    if tied:
+        X[0] = X[1:].mean(axis=0)
+    y = X @ rng.normal(size=300)
+    w, _, rank, _ = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean(), rcond=1e-10)
+    fit = fit_least_squares(X, y)
+    assert fit.rank == rank + 1 == 80 - tied
+    assert_allclose(fit.coef, w, atol=1e-12)

@@ -1,4 +1,5 @@
 import tracemalloc
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -85,6 +86,18 @@ def test_a_path_that_rounding_would_ruin_is_refused():
     x = np.linspace(1, 100, 60)
     with pytest.raises(ConvergenceError, match="Standardise"):
         ridge_path(x[:, None] ** np.arange(1, 36), np.sin(x), [1])
+
+
+def test_a_path_on_the_edge_of_refusal_is_right_or_refused():
+    answered = 0
+    for kappa in np.geomspace(2e9, 4e10, 14):
+        rng = np.random.default_rng(1)
+        X, y = ill_conditioned(rng, 8, 3, 1e4, 1)
+        X = np.column_stack([X, X @ rng.normal(size=(3, 8)) + rng.normal(size=(8, 8)) / kappa])
+        with suppress(ConvergenceError):
+            assert_allclose(ridge_path(X, y, 0).loo_mse, exact_loo_mse(X, y, 0), rtol=1e-4)
+            answered += 1
+    assert 0 < answered < 14
 
 
 @pytest.mark.parametrize("lam", [5e-324, 1e-300, 1e300])

@@ -148,6 +148,13 @@ def test_two_columns_in_other_units_that_differ_for_one_class(K, seed):
     assert refused((X + 3) * 10 ** rng.uniform(-3, 3, 4), y)
 
 
+def test_a_small_overlap_is_not_lost_in_the_rounding_of_other_columns():
+    x, wobble = np.array([[-2, -1, 2.0**-32, 0, 0, 0, 1, 2], [2, 1, 0, 0, -1, -3, -3, -3]])
+    X, y = np.column_stack([x + wobble / 2**22, x]), [0, 0, 0, 1, 0, 1, 1, 1]
+    assert not is_separable(X, y)
+    assert not refused(X, y)
+
+
 def test_overlap_that_a_sample_would_miss():
     x = np.linspace(-1, 1, 4000)
     y = x > 0

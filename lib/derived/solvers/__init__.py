@@ -3,8 +3,9 @@
 Regression: `design` shifts the data, `factorisation` finds R, and `refinement` corrects the
 weights, with `residuals` and `error_free`. `row_space` and `dual` serve dependent and wide data.
 
-Classifiers: `coordinates` conditions the data, `approach` climbs with cheap Hessians, and
-`maximum_likelihood` accepts the result or has `separation` prove that there is none.
+Classifiers: start at `maximum_likelihood`. `coordinates` conditions the data, and `approach`
+climbs the `likelihood`, with `hessians` and `conjugate_gradients`. `confirmation` then accepts
+the result, or has `separation` prove that there is none.
 
-Markov chains: `state_elimination`.
+Both use `blocks` and `cholesky`. Markov chains have `state_elimination`.
 """

@@ -12,7 +12,8 @@ from derived.ascent import damped_newton
 from derived.errors import SeparationError
 from derived.inputs import Array
 from derived.solvers.conjugate_gradients import Map, conjugate_gradients
-from derived.solvers.likelihood import FLAT, Likelihood
+from derived.solvers.hessians import FLAT, curvature, hessian_cost, hessian_times
+from derived.solvers.likelihood import Likelihood
 from derived.solvers.separation import refuse_perfect_fit
 
 # How much the next step would change a typical score, when we stop climbing.
@@ -26,14 +27,6 @@ STRIDE = 8  # with rows to spare, one in this many makes a sample
 MOST_STEPS = 25  # ordinary data needs four to twelve
 ROUGHEST, FINEST = 0.3, 1e-5  # the error in a step: little enough to gain, and all float32 can do
 FEWEST_PRODUCTS = 6  # even a fresh guide may need this many
-OVERHEAD = 1e6  # a round of calls to NumPy takes as long as this many multiplications
-
-
-def hessian_cost(model: Likelihood, rows: float, K: int) -> float:
-    """Return how many products take as long as factorising a K-class Hessian from `rows`."""
-    n, p = model.n, min(model.p, model.n)
-    sums = (K - 1) * min(rows, n) * p * (model.p + 200) / 5 + K**2 / 2 * (OVERHEAD + 100 * n)
-    return (sums + ((K - 1) * p) ** 3 / 3) / (2 * (model.K - 1) * n * model.p + OVERHEAD)
 
 
 def head_start(model: Likelihood, start: Array, guide: Map) -> tuple[Array, Map]:
@@ -44,7 +37,7 @@ def head_start(model: Likelihood, start: Array, guide: Map) -> tuple[Array, Map]
     to_beat = STRIDE * few.value(start)
     with suppress(SeparationError):  # the whole may overlap all the same
         theta, _ = approach(few, start, lambda gradient: guide(STRIDE * gradient), ROUGHLY)
-        factor = few.curvature()
+        factor = curvature(few)
         if factor.rcond > FLAT and model.value(theta) > to_beat:
             return theta, lambda gradient: factor.solve(gradient / STRIDE)
     return start, guide
@@ -55,8 +48,8 @@ def approach(
 ) -> tuple[Array, bool]:
     """Climb until scores change by about `aim`. Return the point, and whether we got that near.
 
-    Once a step costs as much as a sampled Hessian, that becomes the guide. Given `patience`,
-    a number of products, we give up at such a step instead.
+    Once a step costs as much as a sampled Hessian, that becomes the guide. With `patience` we
+    form none, and give up when a step needs that many products, less half of those used before.
     """
     rows = max(ROWS_PER_WEIGHT * model.p, model.n / STRIDE)
     most = patience or hessian_cost(model, rows, model.K)
@@ -65,9 +58,9 @@ def approach(
     enough, slow, boost = 0.0, False, 1.0
 
     def solve(_: Array, gradient: Array) -> Array:
-        nonlocal slow, boost
-        step = guided = guide(gradient)
-        steps = conjugate_gradients(model.hessian_times(), guide, gradient)
+        nonlocal slow, boost, most
+        count, step = 0, (guided := guide(gradient))
+        steps = conjugate_gradients(hessian_times(model), guide, gradient)
         for count, (step, left) in enumerate(steps, start=1):
             size = model.typical_change(step)
             early = size > ROUGHLY and not patience  # a new guide would serve for several steps
@@ -75,6 +68,7 @@ def approach(
             # Even an exact step leaves an error of about size², so solve no better than that.
             if slow or left < min(ROUGHEST, max(size, enough / 2, FINEST)):
                 break
+        most -= count / 2 if patience else 0
         boost = gradient.dot(step) / gradient.dot(guided)  # how far short the guide's steps fall
         return step if boost > 0 else guided  # float32 can spoil a step
 
@@ -87,7 +81,7 @@ def approach(
         if enough > 1:
             return theta, True
         if slow:
-            if patience or (factor := model.curvature(rows)).rcond < FLAT:
+            if patience or (factor := curvature(model, rows)).rcond < FLAT:
                 break  # a flat sample may have missed the few rows that matter
             guide = factor.solve
     return model.theta, False

@@ -7,7 +7,8 @@ from derived.errors import ConvergenceError
 from derived.inputs import Array
 from derived.solvers.approach import THERE
 from derived.solvers.cholesky import Cholesky
-from derived.solvers.likelihood import FLAT, Likelihood
+from derived.solvers.hessians import FLAT, curvature
+from derived.solvers.likelihood import Likelihood
 from derived.solvers.separation import refuse_perfect_fit, refuse_runaway
 
 SLACK = 30  # the score that changes most may change this many times more than a typical one
@@ -27,7 +28,7 @@ def confirm_cheaply(model: Likelihood) -> Array | None:
         return None
     if model.grip() > 1:
         return model.theta
-    factor = model.curvature(ROWS_TO_CONFIRM * model.p)  # an old guide can hide a flat direction
+    factor = curvature(model, ROWS_TO_CONFIRM * model.p)  # an old guide can hide a flat direction
     step = factor.solve(model.slope)
     there = factor.rcond > FLAT and largest_change(model, step) < SLACK * THERE
     return model.theta + step if there else None
@@ -39,7 +40,7 @@ def finish(model: Likelihood, theta: Array) -> tuple[Array, Cholesky]:
     for _ in range(MOST_HESSIANS):
         model.value(theta)
         refuse_perfect_fit(model)
-        factor = model.curvature()
+        factor = curvature(model)
         model.flat = factor.rcond < FLAT
         gradient = model.gradient(theta)
         step, change = factor.solve(gradient), np.inf

@@ -1,26 +1,19 @@
-"""The softmax log-likelihood and its derivatives (chapter 10), arranged for speed and accuracy.
+"""The softmax log-likelihood and its gradient (chapter 10), arranged for speed and accuracy.
 
 Class 0 scores zero, so θ is K − 1 rows (b, w), flattened. Arrays over classes and examples are
 (K, n), because NumPy is fastest along long rows.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
 from derived.ascent import Objective
 from derived.inputs import Array
-from derived.sizes import check_size
 from derived.solvers.blocks import row_blocks
-from derived.solvers.cholesky import Cholesky
-from derived.solvers.conjugate_gradients import Map
-from derived.solvers.coordinates import Features, gram
+from derived.solvers.coordinates import Features
 from derived.solvers.error_free import piece_bits, power_of_two, split
-
-FLAT = 1e-8  # with a smaller rcond, a gradient's rounding errors would show in the answer
 
 
 def with_class_zero(scores: Array) -> Array:
@@ -109,26 +102,8 @@ class Likelihood:
 
     @cached_property
     def rough(self) -> np.ndarray:
+        """Z in float32, which is twice as fast to multiply by."""
         return self.Z.astype(np.float32)
-
-    def hessian_times(self) -> Map:
-        """Return v ↦ −Hv. It works in float32, which takes half as long."""
-        Z, respond = self.rough, self.response()
-        return lambda v: self.sums(respond(self.scores(v.astype(Z.dtype), Z)), Z) + self.pull(v)
-
-    def response(self) -> Map:
-        """Return how the probabilities respond to a small change in the scores."""
-        P, Y = self.P.astype(np.float32), self.Y[1:].astype(np.float32)
-
-        def respond(change: Array) -> Array:
-            own = np.einsum(
-                "ki,ki->i", Y, change
-            )  # from here, a sure example's terms are all small
-            change -= own
-            change -= np.einsum("ki,ki->i", P[1:], change) - P[0] * own
-            return np.multiply(P[1:], change, out=change)
-
-        return respond
 
     def rivals(self) -> Array:
         """Return (K, n): the probabilities, with zero for each example's own class."""
@@ -154,39 +129,6 @@ class Likelihood:
             exact, rest = exact + high @ coarse, rest + (high @ fine + low @ Z)
         return ((exact + rest) * size).ravel() - self.pull(self.theta)
 
-    def curvature(self, rows: float = np.inf) -> Cholesky:
-        """Factorise −H: classes k and j add ZᵀSZ with S = diag(pₖpⱼ), for each pair.
-
-        Given a number of `rows`, estimate each pair's part from its two classes' share of them.
-        """
-        check_size(len(self.theta) ** 2, "Use fewer columns or classes, or a larger lam.")
-        H = self.over_pairs(lambda k, j: self.pair_gram(self.P[k] * self.P[j], 2 * rows / self.K))
-        prior = self.coupling[:, None, :, None] * self.features.penalty_matrix()[:, None]
-        H += prior.reshape(H.shape)
-        return Cholesky(H)
-
-    def pair_gram(self, weights: Array, rows: float = np.inf) -> Array:
-        """Return `gram`, from a sample if n > `rows`. Heavy examples are the likeliest picks."""
-        if rows >= self.n:
-            return gram(self.Z, self.intercept, weights)
-        lump = weights.sum() / rows
-        chosen = (weights > lump * self.luck).nonzero()[0]
-        return gram(self.Z, self.intercept, np.maximum(weights[chosen], lump), chosen)
-
-    @cached_property
-    def luck(self) -> Array:
-        return np.random.default_rng(0).random(self.n)
-
-    def over_pairs(self, part: Callable[[int, int], Array]) -> Array:
-        """Return the matrix of the quadratic form Σ (θₖ − θⱼ)ᵀ·part(k, j)·(θₖ − θⱼ) in θ."""
-        total = np.zeros((self.K, self.p, self.K, self.p))
-        for k, j in combinations(range(self.K), 2):
-            block = part(k, j)
-            total[k, :, k] += block
-            total[j, :, j] += block
-            total[k, :, j] = total[j, :, k] = -block
-        return total[1:, :, 1:].reshape((self.K - 1) * self.p, -1)
-
 
 class TwoClassLikelihood(Likelihood):
     """With K = 2 the softmax is the sigmoid (chapter 10), which takes a third of the work.
@@ -208,11 +150,5 @@ class TwoClassLikelihood(Likelihood):
         np.divide(1, odds, out=self.P)
         return -float(loss), np.multiply(self.sign, self.P[1], out=scores)
 
-    def response(self) -> Map:
-        return (self.P[0] * self.P[1]).astype(np.float32).__mul__
-
     def rivals(self) -> Array:
         return self.P[1] * ~self.Y
-
-    def over_pairs(self, part: Callable[[int, int], Array]) -> Array:
-        return part(0, 1)

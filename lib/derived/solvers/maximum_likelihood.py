@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from derived.inputs import Array
-from derived.solvers.approach import NEAR, THERE, approach, head_start, hessian_cost
+from derived.solvers.approach import NEAR, THERE, approach, head_start
 from derived.solvers.blocks import glance
 from derived.solvers.cholesky import Cholesky
 from derived.solvers.confirmation import confirm_cheaply, finish
 from derived.solvers.conjugate_gradients import Map
 from derived.solvers.coordinates import choose_features, first_rows, plain_features
+from derived.solvers.hessians import hessian_cost
 from derived.solvers.likelihood import Likelihood, TwoClassLikelihood, with_class_zero
 
 DEAR = 12  # a ZᵀZ that costs more products than this is worth trying to do without
+TALL = 4  # with this many rows per weight one ZᵀZ guides the whole climb; else it takes about three
 SMALL = 2e5  # an exact Hessian of fewer multiplications costs nothing, and gives every digit
 FEW_ROWS, SHARPLY = 1000, 1e-12  # on so few, a step that sharpens the standard errors is free too
 MOST_NAMED = 20  # dependent columns that an error message lists
@@ -77,7 +79,8 @@ def converge(
     if lam and (cost := hessian_cost(model, first_rows(model.p), K=2)) > DEAR:
         scale = np.append(1, np.full(model.p - 1, np.mean(glance(X) ** 2)))
         scale = variance * n * scale + model.features.penalty  # as if the columns were orthogonal
-        theta, _ = approach(*start(model, lambda g: g / scale), THERE, patience=2 * cost)
+        patience = cost * (1 if n > TALL * model.p else 3)
+        theta, _ = approach(*start(model, lambda g: g / scale), THERE, patience)
         if model.grip() > 1:
             return model, theta, None
 

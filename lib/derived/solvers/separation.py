@@ -9,7 +9,8 @@ import numpy as np
 
 from derived.errors import SeparationError
 from derived.inputs import Array
-from derived.solvers.coordinates import typical_size
+from derived.solvers.coordinates import gram, typical_size
+from derived.solvers.hessians import over_pairs
 from derived.solvers.likelihood import Likelihood, with_class_zero
 from derived.solvers.orthogonal import EPS
 
@@ -58,15 +59,15 @@ def project(model: Likelihood, v: Array, weights: Array, size: Array) -> Array:
 
     This is least squares on those margins, by the pseudo-inverse (chapter 2).
     """
-    Y = model.Y
-    G = model.over_pairs(lambda k, j: model.pair_gram(weights[k] * Y[j] + weights[j] * Y[k]))
+    Y, Z, intercept = model.Y, model.Z, model.intercept
+    G = over_pairs(model, lambda k, j: gram(Z, intercept, weights[k] * Y[j] + weights[j] * Y[k]))
     values, vectors = np.linalg.eigh(G / size / size[:, None])
     firm = values > max(NULL, (ROUNDINGS * np.max(model.features.noise)) ** 2) * values[-1]
     values, vectors = values[firm], vectors[:, firm] / size[:, None]
     for _ in range(REFINEMENTS):
         pulls = weights * model.margins(v)
         residuals = (Y * pulls.sum(axis=0) - pulls)[1:]
-        v = v - vectors @ (model.sums(residuals, model.Z) @ vectors / values)
+        v = v - vectors @ (model.sums(residuals, Z) @ vectors / values)
     return v
 
 

@@ -1,0 +1,76 @@
+"""The Hessian of a classifier's likelihood: multiply by it, or form it from some or all rows."""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+
+from derived.inputs import Array
+from derived.sizes import check_size
+from derived.solvers.cholesky import Cholesky
+from derived.solvers.conjugate_gradients import Map
+from derived.solvers.coordinates import gram
+from derived.solvers.likelihood import Likelihood
+
+FLAT = 1e-8  # with a smaller rcond, a gradient's rounding errors would show in the answer
+OVERHEAD = 1e6  # a round of calls to NumPy takes as long as this many multiplications
+
+
+def hessian_times(model: Likelihood) -> Map:
+    """Return v ↦ −Hv, which is [1 Z]ᵀ(the change that v makes in P). It works in float32."""
+    Z, P = model.rough, (model.P[0] * model.P[1] if model.K == 2 else model.P).astype(np.float32)
+    Y = model.Y[1:].astype(np.float32) if model.K > 2 else None
+
+    def times(v: Array) -> Array:
+        change = model.scores(v.astype(Z.dtype), Z)
+        if Y is not None:  # measure from each example's own class, or a sure one's terms cancel
+            own = np.einsum("ki,ki->i", Y, change)
+            change -= own
+            change -= np.einsum("ki,ki->i", P[1:], change) - P[0] * own
+        change *= P if Y is None else P[1:]
+        return model.sums(change, Z) + model.pull(v)
+
+    return times
+
+
+def curvature(model: Likelihood, rows: float = np.inf) -> Cholesky:
+    """Factorise −H: classes k and j add ZᵀSZ with S = diag(pₖpⱼ), for each pair.
+
+    Given a number of `rows`, estimate each pair's part from its two classes' share of them.
+    """
+    check_size(len(model.theta) ** 2, "Use fewer columns or classes, or a larger lam.")
+    share = 2 * rows / model.K
+    luck = np.random.default_rng(0).random(model.n) if share < model.n else None
+
+    def part(k: int, j: int) -> Array:
+        weights = model.P[k] * model.P[j]
+        if luck is None:
+            return gram(model.Z, model.intercept, weights)
+        lump = weights.sum() / share  # heavy examples are the likeliest picks
+        chosen = (weights > lump * luck).nonzero()[0]
+        return gram(model.Z, model.intercept, np.maximum(weights[chosen], lump), chosen)
+
+    H = over_pairs(model, part)
+    prior = model.coupling[:, None, :, None] * model.features.penalty_matrix()[:, None]
+    H += prior.reshape(H.shape)
+    return Cholesky(H)
+
+
+def over_pairs(model: Likelihood, part: Callable[[int, int], Array]) -> Array:
+    """Return the matrix of the quadratic form Σ (θₖ − θⱼ)ᵀ·part(k, j)·(θₖ − θⱼ) in θ."""
+    if model.K == 2:
+        return part(0, 1)
+    total = np.zeros((model.K, model.p, model.K, model.p))
+    for k, j in combinations(range(model.K), 2):
+        block = part(k, j)
+        total[k, :, k] += block
+        total[j, :, j] += block
+        total[k, :, j] = total[j, :, k] = -block
+    return total[1:, :, 1:].reshape((model.K - 1) * model.p, -1)
+
+
+def hessian_cost(model: Likelihood, rows: float, K: int) -> float:
+    """Return how many products take as long as a K-class Hessian from `rows`, going by timings."""
+    n, p = model.n, min(model.p, model.n)
+    sums = (K - 1) * min(rows, n) * p * (model.p + 200) / 5 + K**2 / 2 * (OVERHEAD + 100 * n)
+    return (sums + ((K - 1) * p) ** 3 / 3) / (2 * (model.K - 1) * n * model.p + OVERHEAD)
