@@ -224,13 +224,13 @@ def test_many_rows_of_columns_that_only_their_product_confuses_keep_full_rank():
 
 
 @pytest.mark.parametrize("unit", [1e-30, 1, 1e30])
-@pytest.mark.parametrize("tied", [False, True])
+@pytest.mark.parametrize("tied", [0, 1, 3])
 def test_large_wide_data_keeps_the_digits_and_rank_of_an_svd(tied, unit):
     rng = np.random.default_rng(6)
     X = rng.normal(size=(80, 300)) * unit
     if tied:
-        X[0] = X[1:].mean(axis=0)
-    y = X @ rng.normal(size=300)
+        X[:tied] = X[9] if tied > 1 else X[1:].mean(axis=0)
+    y = X @ rng.normal(size=300) + (tied > 1) * unit * rng.normal(size=80)
     w, _, rank, _ = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean(), rcond=1e-10)
     fit = fit_least_squares(X, y)
     assert fit.rank == rank + 1 == 80 - tied

@@ -18,45 +18,58 @@ MOST_STEPS, WANTED_ERROR = 8, 1e-14
 
 
 class Dual:
-    """The shifted data A and y, and K = XXᵀ for the centred X, multiplied out in `precision`."""
+    """The shifted data A and y, and K = AAᵀ, multiplied out in the given `precision`."""
 
     def __init__(self, design: Design, precision: type = np.float64) -> None:
         self.design, limits = design, np.finfo(precision)
         self.A, self.y = design.shifted_rows(slice(None))
         rough: Array = self.A.astype(precision, copy=False)
-        K = np.asarray(rough @ rough.T, dtype=np.float64)
-        self.size = K.diagonal().max()
-        self.K = self.less_mean(self.less_mean(K).T)
+        self.K = np.asarray(rough @ rough.T, dtype=np.float64)
+        self.size, self.N = self.K.diagonal().max(), self.ties()
         self.in_range = limits.tiny**0.6 < self.size < limits.max**0.6
         # An eigenvalue below this could come from rounding, in K or in the columns' offsets.
         offset = np.linalg.norm(design.shift[design.features])
         self.noise = 100 * limits.eps * self.size + (10 * ROUNDOFF * offset) ** 2
 
-    def less_mean(self, values: Array) -> Array:
-        return values - values.mean(axis=0) if self.design.ones else values
+    def ties(self) -> Array:
+        """Return an orthonormal N with XᵀN = 0 for plain reasons: centring, and equal rows."""
+        rows = np.arange(self.design.n)
+        first = (self.K.diagonal()[:, None] == self.K).argmax(axis=1)  # the likely original
+        copies = [i for i in rows[first < rows] if (self.A[i] == self.A[first[i]]).all()]
+        differences = 1.0 * (rows[:, None] == copies) - (rows[:, None] == first[copies])
+        return np.linalg.qr(np.hstack([np.ones((len(rows), self.design.ones)), differences]))[0]
+
+    def untied(self, values: Array) -> Array:
+        return values - self.N @ (values @ self.N)
+
+    def centred(self, eigenvalue: float) -> Array:
+        """Return XXᵀ for the centred X, but with this eigenvalue along N in place of 0."""
+        N, B = self.N, self.K @ self.N
+        B -= (N @ (N.T @ B) + eigenvalue * N) / 2
+        return self.K - np.hstack([N, B]) @ np.hstack([B, N]).T  # (I − NNᵀ)K(I − NNᵀ), expanded
 
     def by_cholesky(self, lam: float) -> tuple[Array, int] | None:
-        """Return the weights, (d,), and the rank, if the rows are clearly independent."""
-        n = self.design.n
-        # Centring gave K the eigenvalue 0 along the vector of ones. Adding a constant lifts it.
-        W = inverse_cholesky(self.K + self.design.ones * self.size / n + lam * np.eye(n))
-        if W is None or not self.in_range:
+        """Return the weights, (d,), and the rank, if the rows are otherwise far from dependent."""
+        (n, ties), K = self.N.shape, self.centred(self.size)
+        K.flat[:: n + 1] += lam
+        if not self.in_range or (W := inverse_cholesky(K)) is None:
             return None
-        least = 1 / np.vdot(W, W)  # no eigenvalue is smaller
-        return self.refine(W, lam, n) if least > LEAST_REFINED * self.size + self.noise else None
+        least = 1 / np.sum(row_lengths(W) ** 2)  # no eigenvalue is smaller
+        rank = self.design.ones + n - ties
+        return self.refine(W, lam, rank) if least > LEAST_REFINED * self.size + self.noise else None
 
     def by_eigenvectors(self, lam: float) -> tuple[Array, int] | None:
-        """Return the same, even if some rows are exactly dependent."""
+        """Return the same, even if some rows are exact combinations of others."""
         if not (svd := self.left_svd(0)):
             return None
         U, s = svd
         return self.refine(U / np.sqrt(s**2 + lam), lam, self.design.ones + len(s))
 
     def refine(self, W: Array, lam: float, rank: int) -> tuple[Array, int] | None:
-        """Correct w until it settles, given that WWᵀ roughly inverts K + λI."""
+        """Correct w until it settles, given that WWᵀ roughly inverts XXᵀ + λI."""
         a, w, before = np.zeros(self.design.n), np.zeros(self.design.d), 0.0
         for _ in range(MOST_STEPS):
-            step = self.less_mean(W @ (self.less_mean(self.y - self.A @ w - lam * a) @ W))
+            step = self.untied(W @ (self.untied(self.y - self.A @ w - lam * a) @ W))
             a, w = a + step, w + (change := step @ self.A)
             moved, largest = np.abs(change).max(), np.abs(w).max()
             if moved / before * moved < WANTED_ERROR * largest:  # the next step, at this rate
@@ -67,12 +80,10 @@ class Dual:
 
     def left_svd(self, least_lam: float) -> tuple[Array, Array] | None:
         """Return U and the non-zero s of the centred X, fit for penalties from `least_lam` up."""
-        n, ones = self.design.n, self.design.ones
         if not self.in_range:
             return None
-        # Subtracting a constant puts the vector of ones first, where it can be dropped.
-        squares, U = np.linalg.eigh(self.K - ones * self.size / n)
-        squares, U = np.abs(squares[ones:]), U[:, ones:]
+        squares, U = np.linalg.eigh(self.centred(-self.size))  # N comes first, to be dropped
+        squares, U = np.abs(squares[self.N.shape[1] :]), U[:, self.N.shape[1] :]
         lost = squares + least_lam < LEAST_UNREFINED * squares.max(initial=self.size) + self.noise
         # Such an eigenvalue is harmless if rows are truly dependent, which X itself can confirm.
         if lost.any():
