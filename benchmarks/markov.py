@@ -16,7 +16,7 @@ def case(pattern: str, weights: np.ndarray, log_p: np.ndarray) -> Case:
     P += np.diag(1 - P.sum(axis=0))
     rows, p = np.ascontiguousarray(P.T), np.exp(log_p - log_p.max())
     return Case(
-        f"{pattern}, {len(P):,} states",
+        f"stationary_distributions {len(P):,} states, {pattern}",
         lambda: MarkovChain(P).stationary_distributions()[0],
         {"QuantEcon": lambda: quantecon.MarkovChain(rows).stationary_distributions[0]},
         p / p.sum(),

@@ -12,6 +12,7 @@ from derived.solvers.refinement import Refinement
 
 TOLERANCE = 5e-13  # twelve digits in each weight
 SMALL, SMALL_TOLERANCE = 1000, 1e-15  # with so few entries, three more digits cost nothing
+HOPELESS = 0.5  # refinement with a rougher factor than this would not converge
 MANY_ROWS = 60  # with more, forming XXᵀ is most of the work of a wide fit
 UNREFINED = 1e6  # standard errors come straight from the factor, and may have six digits fewer
 
@@ -39,7 +40,8 @@ def fit_ridge(X: ArrayLike, y: ArrayLike, lam: float, intercept: bool = True) ->
     if design.wide and (fit := fit_by_dual(design, lam)):
         return fit
     tolerance = SMALL_TOLERANCE if design.X.size < SMALL else TOLERANCE
-    factor = by_products(design, lam, UNREFINED * tolerance) or by_qr(design, lam)
+    factor = by_products(design, lam, UNREFINED * tolerance)
+    factor = factor or by_qr(design, lam, HOPELESS, any_norm=not lam)
     refinement = Refinement(design, factor, lam)
     refinement.run(tolerance)
     return in_callers_units(refinement, lam)

@@ -79,7 +79,8 @@ def path_by_factor(design: Design, y: Array, lams: Array) -> tuple[Array, Array]
     Those rows improve the conditioning, and every penalty is that λ plus an `extra`.
     """
     least, extra = lams.min(), lams - lams.min()
-    factor = by_products(design, least, WANTED_ERROR) or by_qr(design, least, LARGEST_ERROR)
+    factor = by_products(design, least, WANTED_ERROR, triangular=True)
+    factor = factor or by_qr(design, least, LARGEST_ERROR, any_norm=False)
     # X = QR, so the SVD of the small R⁻¹ = V diag(1/s) Pᵀ gives that of X, with U = XR⁻¹P.
     W = factor.inverse[:, design.ones :] / factor.scale[:-1, None]
     V, s, P = reciprocal_svd(W[design.features])
@@ -102,7 +103,8 @@ def reciprocal_svd(W: Array) -> tuple[Array, Array, Array]:
     if values.size == 0 or values[0] < MOST_SPREAD * values[-1]:
         return V, 1 / values, Pt.T
     # Jacobi's method is slower, but keeps its accuracy when columns differ greatly in size.
-    values, V, P, work, _, failed = dgejsv(W, joba=2, jobr=0, jobp=0)
+    order = np.argsort(-np.abs(W).max(axis=1))  # it needs the largest rows first
+    values, V[order], P, work, _, failed = dgejsv(W[order], joba=0, jobr=0, jobp=0)
     if failed:
         raise ConvergenceError("The SVD of X did not converge. Standardise its columns.")
     return V, work[1] / work[0] / values, P

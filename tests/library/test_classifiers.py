@@ -231,6 +231,13 @@ def test_an_overwhelming_prior(lam, scale):
     assert_allclose(expit(fit.intercept), y.mean())
 
 
+@pytest.mark.parametrize("rare", range(10, 16))
+def test_a_gradient_whose_square_underflows_is_not_taken_for_zero(rare):
+    X, y = 1e-170 * simulate(300, 20)[0], np.repeat([0, 1, 2], [256 - rare, 44, rare])
+    Y = np.eye(3)[y]
+    assert_allclose(fit_softmax(X, y, 1).coef, (Y - Y.mean(axis=0)).T @ X, rtol=1e-8)
+
+
 @pytest.mark.parametrize("K", [2, 3])
 def test_a_rare_class(K):
     X, y = simulate(30_000, 3, K)

@@ -68,6 +68,22 @@ def test_dependent_columns_and_rows_match_refitting_in_fractions(seed):
         assert_allclose(loo_mse, exact_loo_mse(X, y, lam, intercept), rtol=1e-8)
 
 
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("least", [0, 1e-9, 0.1])
+def test_a_path_on_many_rows_of_dependent_columns(least, intercept):
+    rng = np.random.default_rng(7)
+    X, y = np.column_stack([rng.normal(size=(9, 2)), np.eye(3).repeat(3, axis=0)]), np.arange(9)
+    X = X[:, [0, 0, 1, 2, 3, 4]]
+    path = ridge_path(np.tile(X, (256, 1)), np.tile(y, 256), [least, 512], intercept)
+    for lam, b, w in zip(path.lams, path.intercepts, path.coefs, strict=True):
+        assert_allclose([b, *w], exact_fit(X, y, lam / 256, intercept)[0], atol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (3, 2)])
+def test_columns_of_zeros_get_no_weight(shape):
+    assert not fit_ridge(np.zeros(shape), np.arange(shape[0]), 1, intercept=False).coef.any()
+
+
 @pytest.mark.parametrize("far", [1e3, 1e8, 1e30])
 def test_leave_one_out_with_a_far_point(far):
     rng = np.random.default_rng(2)

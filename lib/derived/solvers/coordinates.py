@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg import block_diag
+from scipy.linalg.blas import dnrm2
 
 from derived.inputs import Array
 from derived.solvers.blocks import glance, row_blocks
@@ -61,7 +62,8 @@ class Features:
             return 0
         up, down = self.stretch
         weights, slope = theta.reshape(-1, len(up)) * up, gradient.reshape(-1, len(up)) * down
-        return float(CERTAIN * np.abs(weights).max() / np.vdot(slope, slope) ** 0.5)
+        force = dnrm2(np.append(slope, slope.sum(axis=0)))  # class 0 takes the others' reaction
+        return float(CERTAIN * np.abs(weights).max() / force)
 
     def first_hessian(self, variance: float, stride: int = 1) -> Cholesky:
         """Factorise −H for labels of equal `variance`, estimated from every `stride`-th row."""

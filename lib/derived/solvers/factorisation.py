@@ -16,7 +16,6 @@ from derived.solvers.row_space import bases
 SAFE_SQUARES = 1e-200, 1e200  # sums of squares in this range have not underflowed or overflowed
 FEW_ENTRIES = 10_000  # on fewer, QR takes under a millisecond
 LEAST_NORM_ERROR = 1e-12  # columns in very different units would magnify a null vector's rounding
-HOPELESS = 0.5  # refinement with a rougher factor than this would not converge
 TOO_DEPENDENT = (
     "The columns of X are too nearly dependent for float64. "
     "Standardise them, drop some, or use a larger lam."
@@ -34,8 +33,13 @@ class Factor:
     error: float  # chapter 12's ρ: a few times κ²u for Cholesky, and κu for QR
 
 
-def by_products(design: Design, lam: float, largest_error: float) -> Factor | None:
-    """Factorise XᵀX, from one fast pass over the data, or return None if that is too inaccurate."""
+def by_products(
+    design: Design, lam: float, largest_error: float, triangular: bool = False
+) -> Factor | None:
+    """Factorise XᵀX, from one fast pass over the data, or return None if that is too inaccurate.
+
+    Only a `triangular` factor is sure to have the intercept alone as its first direction.
+    """
     if design.wide:
         return None
     G = design.inner_products()
@@ -58,7 +62,7 @@ def by_products(design: Design, lam: float, largest_error: float) -> Factor | No
         return factor if independent and error < largest_error else None
 
     factor = if_accurate(inverse_cholesky(G[:-1, :-1]))
-    if factor or lam or design.X.size < FEW_ENTRIES:
+    if factor or lam or triangular or design.X.size < FEW_ENTRIES:
         return factor
     return if_accurate(least_norm_inverse(design, G[:-1, :-1], scale[:-1]))
 
@@ -82,12 +86,12 @@ def least_norm_inverse(design: Design, G: Array, scale: Array) -> Array | None:
     return (inverse - N @ np.linalg.solve(R, Q.T @ inverse[design.features])) * scale[:, None]
 
 
-def by_qr(design: Design, lam: float, largest_error: float = HOPELESS) -> Factor:
+def by_qr(design: Design, lam: float, largest_error: float, any_norm: bool) -> Factor:
     """Factorise data of any shape and rank, or raise if the error would be too large."""
     R = design.qr_factor()
     noise = design.noise_level(column_lengths(R), design.rounded())[design.features]
     A, noise = R[design.ones :, design.features], np.where(noise > 0, noise, 1)
-    for E in bases(A, noise, penalised=lam > 0, any_norm=not lam and largest_error == HOPELESS):
+    for E in bases(A, noise, penalised=lam > 0, any_norm=any_norm):
         factor = within(design, R, lam, E)
         if factor.error < largest_error:
             return factor
@@ -107,7 +111,7 @@ def within(design: Design, R: Array, lam: float, E: Array) -> Factor:
     k = E.shape[1]
     R = np.column_stack([R[:, :-1] @ E, R[:, -1] / scale[-1]])
     R = qr_triangle([R, np.zeros((k, k + 1))])[:k]  # zeros in case X is wide
-    if lam:
+    if lam and k:
         R = with_penalty(R, lam, ones)
     sizes = power_of_two(column_lengths(R[:, :-1]))  # so that the inverse cannot overflow
     inverse = E * scale[:-1, None] / sizes @ np.linalg.inv(R[:, :-1] / sizes)

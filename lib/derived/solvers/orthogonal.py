@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from derived.errors import ConvergenceError
 from derived.inputs import Array
 from derived.solvers.blocks import qr_triangle, row_blocks
 from derived.solvers.cholesky import invert_triangle
+from derived.solvers.factorisation import TOO_DEPENDENT
 from derived.solvers.row_space import ROOMY_GAP, independent_rows, row_space
 
 EPS = np.finfo(float).eps
@@ -33,6 +35,8 @@ def orthogonalise(
         E = np.eye(d)
     elif lam:
         E = row_space(rows * size, noise * size * min(1, gap / ROOMY_GAP)) * size[:, None]
+        if E.shape[1] < len(rows):
+            raise ConvergenceError(TOO_DEPENDENT)
     else:
         E = np.linalg.qr(rows.T)[0]
     dependent = () if lam else tuple(np.flatnonzero(np.sum(E**2, axis=1) < 1 - UNTIED).tolist())
