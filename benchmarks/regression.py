@@ -24,6 +24,7 @@ PROBLEMS = [
     (10_000, 300, "correlated"),
     (50_000, 30, "one-hot"),
     (3_000, 1_000, "independent"),
+    (325, 421, "badly scaled"),
     (500, 3_000, "correlated"),
     (200, 5_000, "independent"),
     (200, 5_000, "a repeated row"),

@@ -7,7 +7,7 @@ import numpy as np
 import regression
 from harness import Case
 
-SEED = 2028  # draw anew after any tuning that these cases have informed
+SEED = 2029  # draw anew after any tuning that these cases have informed
 DRAWS = 12
 ENTRIES = 5e4, 5e6
 KINDS = ["independent", "correlated", "badly scaled"]

@@ -1,11 +1,13 @@
 """Get near the top of a classifier's likelihood quickly (chapter 12).
 
 This is chapter 9's damped Newton loop, with each step found by conjugate gradients. Their guide
-is a cheap stand-in for −H⁻¹. Nothing here affects more than the speed: `maximum_likelihood`
+is a cheap stand-in for −H⁻¹. Nothing here affects more than the speed: `confirmation`
 decides whether we have arrived.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 
 from derived.ascent import damped_newton
@@ -43,45 +45,72 @@ def head_start(model: Likelihood, start: Array, guide: Map) -> tuple[Array, Map]
     return start, guide
 
 
-def approach(
-    model: Likelihood, start: Array, guide: Map, aim: float, patience: float = 0
-) -> tuple[Array, bool]:
+@dataclass
+class RoughNewton:
+    """Newton's steps by conjugate gradients, each no more exact than is useful."""
+
+    model: Likelihood
+    guide: Map
+    most: float  # products that one step may take
+    most_early: float  # and the same while the steps are still long
+    enough: float = 0.0  # the share of the gradient that may remain at the top
+    products: int = 0  # that the last step took
+    slow: bool = False  # whether it took all that it may
+    boost: float = 1.0  # how much longer it was than the guide's own step
+
+    def step(self, _: Array, gradient: Array) -> Array:
+        step = guided = self.guide(gradient)
+        self.products = 0
+        for step, left in conjugate_gradients(hessian_times(self.model), self.guide, gradient):
+            self.products += 1
+            size = self.model.typical_change(step)
+            most = self.most_early if size > ROUGHLY else self.most
+            self.slow = self.products >= max(FEWEST_PRODUCTS, most)
+            # Even an exact step leaves an error of about size², so solve no better than that.
+            if self.slow or left < min(ROUGHEST, max(size, self.enough / 2, FINEST)):
+                break
+        self.boost = gradient.dot(step) / gradient.dot(guided)
+        return step if self.boost > 0 else guided  # float32 can spoil a step
+
+    def has_arrived(self, aim: float, by_prior: bool) -> bool:
+        """Would the next step change scores by less than `aim`? If asked, does the prior agree?"""
+        change = self.model.typical_change(self.boost * self.guide(self.model.slope))
+        self.enough = aim / change
+        if by_prior:
+            self.enough = min(self.enough, max(self.model.grip(), BEYOND / change))
+        return self.enough > 1
+
+    def path(self, start: Array) -> Iterator[tuple[Array, float]]:
+        return islice(damped_newton(self.model.objective(), start, self.step), MOST_STEPS)
+
+
+def approach(model: Likelihood, start: Array, guide: Map, aim: float) -> tuple[Array, bool]:
     """Climb until scores change by about `aim`. Return the point, and whether we got that near.
 
-    Once a step costs as much as a sampled Hessian, that becomes the guide. With `patience` we
-    form none, and give up when a step needs that many products, less half of those used before.
+    Once a step costs as much as a sampled Hessian, that becomes the guide. Early on half as much
+    will do, since the new guide would serve for several steps.
     """
     rows = max(ROWS_PER_WEIGHT * model.p, model.n / STRIDE)
-    most = patience or hessian_cost(model, rows, model.K)
-    # If Hessians are dear, go on until the prior's grip can confirm the top without one.
-    by_prior = model.lam and aim == THERE and most > FEWEST_PRODUCTS
-    enough, slow, boost = 0.0, False, 1.0
-
-    def solve(_: Array, gradient: Array) -> Array:
-        nonlocal slow, boost, most
-        count, step = 0, (guided := guide(gradient))
-        steps = conjugate_gradients(hessian_times(model), guide, gradient)
-        for count, (step, left) in enumerate(steps, start=1):
-            size = model.typical_change(step)
-            early = size > ROUGHLY and not patience  # a new guide would serve for several steps
-            slow = count >= max(FEWEST_PRODUCTS, most / 2 if early else most)
-            # Even an exact step leaves an error of about size², so solve no better than that.
-            if slow or left < min(ROUGHEST, max(size, enough / 2, FINEST)):
-                break
-        most -= count / 2 if patience else 0
-        boost = gradient.dot(step) / gradient.dot(guided)  # how far short the guide's steps fall
-        return step if boost > 0 else guided  # float32 can spoil a step
-
-    for theta, _ in islice(damped_newton(model.objective(), start, solve), MOST_STEPS):
+    cost = hessian_cost(model, rows, model.K)
+    by_prior = model.lam > 0 and aim == THERE and cost > FEWEST_PRODUCTS  # to spare a dear Hessian
+    newton = RoughNewton(model, guide, cost, cost / 2)
+    for theta, _ in newton.path(start):
         refuse_perfect_fit(model)
-        change = model.typical_change(boost * guide(model.slope))
-        enough = aim / change  # the share of the gradient that may remain
-        if by_prior:
-            enough = min(enough, max(model.grip(), BEYOND / change))
-        if enough > 1:
+        if newton.has_arrived(aim, by_prior):
             return theta, True
-        if slow:
-            if patience or (factor := curvature(model, rows)).rcond < FLAT:
-                break  # a flat sample may have missed the few rows that matter
-            guide = factor.solve
+        if newton.slow:
+            factor = curvature(model, rows)
+            if factor.rcond < FLAT:  # the sample may have missed the few rows that matter
+                break
+            newton.guide = factor.solve
     return model.theta, False
+
+
+def without_hessians(model: Likelihood, start: Array, guide: Map, patience: float) -> bool:
+    """Climb on products alone, up to twice `patience` of them. Does the prior confirm the top?"""
+    newton = RoughNewton(model, guide, patience, patience)
+    for _ in newton.path(start):
+        if newton.has_arrived(THERE, by_prior=True) or newton.slow:
+            break
+        newton.most = newton.most_early = newton.most - newton.products / 2
+    return model.grip() > 1

@@ -11,9 +11,12 @@ from derived.solvers.blocks import qr_triangle
 from derived.solvers.cholesky import inverse_cholesky, row_lengths
 from derived.solvers.design import DEPENDENCE, Design
 from derived.solvers.error_free import ROUNDOFF, power_of_two
-from derived.solvers.row_space import bases
+from derived.solvers.row_space import bases, square_is_affordable
 
 SAFE_SQUARES = 1e-200, 1e200  # sums of squares in this range have not underflowed or overflowed
+WIDEST_UNITS = (
+    1e16  # past this ratio, a penalty could hide a dependence that sets the least weights
+)
 FEW_ENTRIES = 10_000  # on fewer, QR takes under a millisecond
 LEAST_NORM_ERROR = 1e-12  # columns in very different units would magnify a null vector's rounding
 TOO_DEPENDENT = (
@@ -40,10 +43,13 @@ def by_products(
 
     Only a `triangular` factor is sure to have the intercept alone as its first direction.
     """
-    if design.wide:
+    if design.wide and not (lam and square_is_affordable(design.n, design.d)):
         return None
     G = design.inner_products()
     lengths = np.sqrt(G.diagonal())
+    sizes = lengths[design.features]
+    if lam and sizes.max() > WIDEST_UNITS * sizes.min(where=sizes > 0, initial=np.inf):
+        return None
     penalised = np.arange(design.d) + design.ones
     G[penalised, penalised] += lam
     if not SAFE_SQUARES[0] < G.diagonal().min() <= G.diagonal().max() < SAFE_SQUARES[1]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from derived.inputs import Array
-from derived.solvers.approach import NEAR, THERE, approach, head_start
+from derived.solvers.approach import NEAR, THERE, approach, head_start, without_hessians
 from derived.solvers.blocks import glance
 from derived.solvers.cholesky import Cholesky
 from derived.solvers.confirmation import confirm_cheaply, finish
@@ -80,9 +80,8 @@ def converge(
         scale = np.append(1, np.full(model.p - 1, np.mean(glance(X) ** 2)))
         scale = variance * n * scale + model.features.penalty  # as if the columns were orthogonal
         patience = cost * (1 if n > TALL * model.p else 3)
-        theta, _ = approach(*start(model, lambda g: g / scale), THERE, patience)
-        if model.grip() > 1:
-            return model, theta, None
+        if without_hessians(*start(model, lambda g: g / scale), patience):
+            return model, model.theta, None
 
     features, first = choose_features(model.features, variance)
     model = model if features is model.features else kind(features, index, coupling)

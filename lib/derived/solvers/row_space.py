@@ -19,6 +19,11 @@ ROOMY_GAP = 1e6  # with a smaller one, clearing all that might be noise could ta
 WIDE_GAP = 1e9  # with a larger one, dropping the noise leaves ridge's weights twelve digits
 
 
+def square_is_affordable(n: int, d: int) -> bool:
+    """Is a d × d matrix no more than a few times the size of the data?"""
+    return d <= 4 * n + 100
+
+
 def bases(A: Array, noise: Array, penalised: bool, any_norm: bool) -> Iterator[Array]:
     """Yield bases for the weights of A's columns, best first, in case float64 cannot use one."""
     (rows, gap), d = independent_rows(A, noise), len(noise)
@@ -26,8 +31,8 @@ def bases(A: Array, noise: Array, penalised: bool, any_norm: bool) -> Iterator[A
         yield np.eye(d)
         return
     if penalised and gap < WIDE_GAP:
-        # Call nothing noise, and let the penalty part the columns. For d ≫ n, avoid d × d.
-        yield np.eye(d) if d <= 4 * len(A) + 100 else row_space(A, ROUNDOFF * noise)
+        # Call nothing noise, and let the penalty part the columns.
+        yield np.eye(d) if square_is_affordable(*A.shape) else row_space(A, ROUNDOFF * noise)
     if gap > CLEAR_GAP or not penalised:
         E = row_space(rows, noise * min(1, gap / ROOMY_GAP))
         if E.shape[1] == len(rows):
