@@ -88,6 +88,8 @@ def accurate_peers(case: Case) -> dict[str, Timing]:
 def compare(case: Case) -> list[str]:
     """Return the case's row of the table. A ratio above 1 means that we are faster."""
     kept = digits(case.ours(), case.reference)
+    if kept < PEER_DIGITS:
+        raise RuntimeError(f"{case.name}: our answer and the reference disagree.")
     ours = best_time(case.ours)
     row = [case.name, f"{ours * 1e3:.2f}", "none within 1e-6", "-", "-", f"{kept:.1f}", "-"]
     row += [f"{peak_megabytes(case.ours):.1f}", "-"]

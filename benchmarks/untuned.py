@@ -26,5 +26,7 @@ def cases() -> Iterator[Case]:
     for K in [2, 0] * DRAWS:
         (n, d), K = shape(rng), K or int(rng.integers(3, 11))
         kind = str(rng.choice([*KINDS, "rare class"] if n > 5_000 else KINDS))
+        if kind == "badly scaled" and d * K > 1_000:  # no peer converges, to give a reference
+            kind = "correlated"
         lam = float(rng.choice([0, 1] if n > 50 * d * K else [1, 10]))  # else no MLE, perhaps
         yield classification.case_for(kind, (*classification.simulate(n, d, K, kind), lam))

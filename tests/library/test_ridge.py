@@ -13,6 +13,7 @@ from support.hard_regressions import (
     dependent,
     exact_units,
     ill_conditioned,
+    small_integers,
     weights,
 )
 
@@ -84,11 +85,11 @@ def test_columns_of_zeros_get_no_weight(shape):
     assert not fit_ridge(np.zeros(shape), np.arange(shape[0]), 1, intercept=False).coef.any()
 
 
-@pytest.mark.parametrize("n", [3, 8])
-def test_a_tiny_copy_of_a_huge_column_gets_its_tiny_weight(n):
-    rng = np.random.default_rng(n)
-    X = rng.normal(size=(n, 2))[:, [0, 0, 1, 1]] * 2.0 ** np.array([150, -20, 140, -40])
-    y = rng.normal(size=n)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tiny_copy_of_a_huge_column_gets_its_tiny_weight(seed):
+    rng = np.random.default_rng(seed)
+    X = small_integers(rng, 8, 2)[:, [0, 0, 1, 1]] * 2.0 ** np.array([150, -20, 140, -40])
+    y = rng.normal(size=8)
     assert_close_in_both_units(fit_ridge(X, y, 1).coef, exact_fit(X, y, 1)[0][1:], X)
 
 
