@@ -15,7 +15,7 @@ KINDS = ["independent", "correlated", "badly scaled"]
 
 def shape(rng: np.random.Generator) -> tuple[int, int]:
     """Draw the size and the ratio n/d on log scales, from 20 times wider to 5,000 times taller."""
-    entries, ratio = np.exp(rng.uniform(*np.log([ENTRIES, (1 / 20, 5_000)]).T))
+    entries, ratio = (np.exp(rng.uniform(*np.log(ends))) for ends in (ENTRIES, (1 / 20, 5_000)))
     return round((entries * ratio) ** 0.5), round((entries / ratio) ** 0.5)
 
 

@@ -16,7 +16,7 @@ from derived.solvers.factorisation import Factor, by_products, by_qr
 from derived.solvers.leave_one_out import tall_loo_mse, wide_loo_mse
 from derived.tables import table
 
-WANTED_ERROR = 1e-9  # nothing refines the leave-one-out errors, so Cholesky must be this good
+WANTED_ERROR = 1e-10  # nothing refines the leave-one-out errors, so Cholesky must be this good
 LARGEST_ERROR = 1e-5  # and with a rougher QR than this they would not keep five digits
 AGREEMENT = 1e-9  # weights with a smaller relative error than this are not refined
 MOST_SPREAD = 1e4  # of the singular values: the usual SVD loses that factor in the least of them

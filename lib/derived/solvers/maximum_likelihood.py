@@ -51,7 +51,7 @@ def maximise(X: Array, index: np.ndarray, coupling: Array, lam: float, intercept
         # The covariance is −H⁻¹ = root·rootᵀ (chapter 9), so the errors are root's row lengths.
         root = features.lift(factor.root[1:])
         root = np.vstack([factor.root[:intercept] - features.centre @ root, root])
-        errors = np.hypot.reduce(root, axis=1)
+        errors = np.asarray(np.hypot.reduce(root, axis=1))
     last_gain = float((model.slope + model.pull(model.theta)) @ (theta - model.theta))  # ∇ℓ·step
     return Maximum(features.centre, weights[:, 0], W, model.log_likelihood + last_gain, errors)
 

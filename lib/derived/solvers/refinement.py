@@ -46,6 +46,7 @@ class Refinement:
         # How far an error of length 1 can move b and each weight. A penalty limits it: λw = Xᵀr.
         self.sensitivity = np.fmin(moves, self.lengths[:-1] / self.penalty)
         self.sensitivity[:ones] = norm(self.origin @ factor.inverse)
+        # By how much the rounding errors of XᵀX and of Xᵀr may grow over a block of rows.
         column, self.x_repeats, target = design.repeats((self.w / scale)[ones:])
         drift, pile_up = (max(1, share * design.height) for share in (DRIFT, PILE_UP))
         self.gram_growth = pile_up if column or target else max(1, drift / 2)
