@@ -7,6 +7,7 @@ from derived.inputs import Array, as_penalty
 from derived.linear_fit import LinearFit
 from derived.solvers.design import Design
 from derived.solvers.dual import Dual
+from derived.solvers.dual_spectrum import left_svd, refined_weights
 from derived.solvers.factorisation import by_products, by_qr
 from derived.solvers.refinement import Refinement
 
@@ -66,7 +67,10 @@ def in_callers_units(refined: Refinement, lam: float) -> LinearFit:
 def fit_by_dual(design: Design, lam: float) -> LinearFit | None:
     # Refinement needs only a rough XXᵀ, and float32 forms one in half the time.
     solution = design.n > MANY_ROWS and (dual := Dual(design, np.float32)).by_cholesky(lam)
-    solution = solution or (dual := Dual(design)).by_cholesky(lam) or dual.by_eigenvectors(lam)
+    solution = solution or (dual := Dual(design)).by_cholesky(lam)
+    if not solution and (svd := left_svd(dual, lam)):
+        coefs = refined_weights(dual, *svd, np.array([lam]))
+        solution = None if coefs is None else (coefs[0], design.ones + len(svd[1]))
     if not solution:
         return None
     (w, rank), x_shift = solution, design.shift[design.features]

@@ -9,8 +9,10 @@ from scipy.linalg.lapack import dgejsv
 from derived.errors import ConvergenceError
 from derived.inputs import Array, as_numbers, as_penalty
 from derived.least_squares import fit_ridge, require_finite
+from derived.solvers.cholesky import row_lengths
 from derived.solvers.design import DEPENDENCE, Design
 from derived.solvers.dual import Dual
+from derived.solvers.dual_spectrum import TRUSTED, left_svd, refined_weights
 from derived.solvers.error_free import ROUNDOFF
 from derived.solvers.factorisation import Factor, by_products, by_qr
 from derived.solvers.leave_one_out import tall_loo_mse, wide_loo_mse
@@ -18,6 +20,7 @@ from derived.tables import table
 
 WANTED_ERROR = 1e-10  # nothing refines the leave-one-out errors, so Cholesky must be this good
 LARGEST_ERROR = 1e-5  # and with a rougher QR than this they would not keep five digits
+LEAST_EIGENVALUE = 1e-18  # nor would they with a smaller one in XXᵀ, beside the largest
 AGREEMENT = 1e-9  # weights with a smaller relative error than this are not refined
 MOST_SPREAD = 1e4  # of the singular values: the usual SVD loses that factor in the least of them
 
@@ -66,11 +69,15 @@ def ridge_path(X: ArrayLike, y: ArrayLike, lams: ArrayLike, intercept: bool = Tr
 def path_by_dual(design: Design, y: Array, lams: Array) -> tuple[Array, Array] | None:
     """Return the weights and the leave-one-out errors, from the eigenvectors of XXᵀ."""
     dual = Dual(design)
-    if not (svd := dual.left_svd(lams.min())):
+    if not (svd := left_svd(dual, lams.min())):
         return None
     U, s = svd
-    coefs = (y @ U / (s**2 + lams[:, None])) @ U.T @ dual.A
-    return coefs, wide_loo_mse(design, y, lams, U, s, DEPENDENCE)
+    least = (s.min(initial=np.inf) ** 2 + lams.min()) / dual.size  # about 1/κ²
+    if least < LEAST_EIGENVALUE:
+        return None
+    plain = (y @ U / (s**2 + lams[:, None])) @ U.T @ dual.A
+    coefs = plain if least > TRUSTED else refined_weights(dual, U, s, lams)
+    return None if coefs is None else (coefs, wide_loo_mse(design, y, lams, U, s, DEPENDENCE))
 
 
 def path_by_factor(design: Design, y: Array, lams: Array) -> tuple[Array, Array]:
@@ -83,7 +90,7 @@ def path_by_factor(design: Design, y: Array, lams: Array) -> tuple[Array, Array]
     factor = factor or by_qr(design, least, LARGEST_ERROR, any_norm=False)
     # X = QR, so the SVD of the small R⁻¹ = V diag(1/s) Pᵀ gives that of X, with U = XR⁻¹P.
     W = factor.inverse[:, design.ones :] / factor.scale[:-1, None]
-    V, s, P = reciprocal_svd(W[design.features])
+    V, s, P = reciprocal_svd(W[design.features], extra.max() ** 0.5)
     V[factor.lengths[design.features] == 0] = 0  # a constant column's weight is exactly 0
     z = factor.projection[design.ones :] @ P * factor.scale[-1]  # Uᵀy
     coefs = (z / (s + extra[:, None] / s)) @ V.T
@@ -96,11 +103,18 @@ def path_by_factor(design: Design, y: Array, lams: Array) -> tuple[Array, Array]
     return coefs, wide_loo_mse(design, y, lams, *unpenalised_svd(design, W @ P, s), factor.error)
 
 
-def reciprocal_svd(W: Array) -> tuple[Array, Array, Array]:
-    """Return V, the rising s, and P, where W = V diag(1/s) Pᵀ."""
+def reciprocal_svd(W: Array, reach: float) -> tuple[Array, Array, Array]:
+    """Return V, the rising s, and P, where W = V diag(1/s) Pᵀ.
+
+    No penalty shrinks a direction whose s is far above `reach`, so that s need not be accurate.
+    """
     require_finite(W)
     V, values, Pt = np.linalg.svd(W, full_matrices=False)
     if values.size == 0 or values[0] < MOST_SPREAD * values[-1]:
+        return V, 1 / values, Pt.T
+    if values[0] * reach < MOST_SPREAD:
+        values, short = np.maximum(values, ROUNDOFF * values[0]), row_lengths(W) * reach < 1
+        V[short] = W[short] @ Pt.T / values  # the SVD's rounding would swamp these rows
         return V, 1 / values, Pt.T
     # Jacobi's method is slower, but keeps its accuracy when columns differ greatly in size.
     order = np.argsort(-np.abs(W).max(axis=1))  # it needs the largest rows first

@@ -204,6 +204,15 @@ def test_wide_rows_are_tied_only_if_they_are_equal(apart, intercept):
 
 
 @pytest.mark.parametrize("seed", range(24))
+def test_wide_data_with_nearly_dependent_rows_keeps_twelve_digits(seed):
+    rng, intercept, kappa = np.random.default_rng(seed), seed % 3 > 0, 10.0 ** (seed % 8 + 3)
+    X = rng.normal(size=(6, 6)) * np.geomspace(1, 1 / kappa, 6) @ rng.normal(size=(6, 11))
+    y, lam = rng.normal(size=6), seed // 16 / kappa**2
+    right = exact_fit(X, y, lam, intercept)[0][1:]
+    assert_allclose(fit_ridge(X, y, lam, intercept).coef, right, atol=1e-12 * abs(right).max())
+
+
+@pytest.mark.parametrize("seed", range(24))
 def test_many_rows_of_dependent_columns_take_the_least_norm(seed):
     """Repeating every row leaves the answer alone, so a small exact fit is the oracle."""
     rng, intercept = np.random.default_rng(seed), seed % 3 > 0

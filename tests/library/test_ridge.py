@@ -177,6 +177,29 @@ def test_raw_powers_with_no_clear_rank_keep_their_digits(end, degree, lam):
     assert_allclose(ridge_path(X, y, [1e3 * lam, lam]).coefs[1], right[1:], rtol=1e-8)
 
 
+@pytest.mark.parametrize("intercept", [True, False])
+def test_more_raw_powers_than_points_keep_their_digits(intercept):
+    x = np.array([0.5, 2, 4.3, 5, 6.1, 8.4])
+    X, y = x[:, None] ** np.arange(1, 14), np.sin(x)
+    fit, (right, _) = fit_ridge(X, y, 0.02, intercept), exact_fit(X, y, 0.02, intercept)
+    assert_allclose(fit.coef, right[1:], rtol=1e-12)
+    assert_allclose(fit.intercept, right[0], atol=1e-15 * (X @ abs(fit.coef)).max())
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(("n", "d", "decades"), [(7, 10, 5), (35, 30, 9)])
+def test_a_path_on_columns_in_very_different_units(n, d, decades, seed):
+    """From 26 columns LAPACK changes its SVD to one that loses the small singular values."""
+    rng, units = np.random.default_rng(seed), 2.0 ** np.round(np.linspace(-1, 3.3 * decades, d))
+    X, y = small_integers(rng, n, d) * rng.permutation(units), small_integers(rng, n)
+    path = ridge_path(X, y, [0, 0.5, 64])
+    for lam, w, loo_mse in zip(path.lams, path.coefs, path.loo_mse, strict=True):
+        assert_close_in_both_units(w, fit_ridge(X, y, lam).coef, X)
+        fits = [fit_ridge(np.delete(X, i, 0), np.delete(y, i), lam) for i in range(n)]
+        misses = [y[i] - fit.predict(X)[i] for i, fit in enumerate(fits)]
+        assert_allclose(loo_mse, np.mean(np.square(misses)), rtol=1e-8)
+
+
 def test_a_fit_that_rounding_would_ruin_is_refused():
     x = np.linspace(1, 100, 60)
     with pytest.raises(ConvergenceError, match="Standardise"):

@@ -10,10 +10,10 @@ NUDGES = (0, 1e-14, 1e-11, 1e-8)  # shares of the diagonal, added until one outw
 
 
 def invert_triangle(R: np.ndarray) -> Array:
-    """Overwrite an upper triangle with its inverse, and return it."""
+    """Overwrite an upper triangle with its inverse, and return it. A zero pivot gives infinity."""
     half = len(R) // 2
     if half <= 32:
-        R[:] = dtrtri(R)[0]
+        R[:] = dtrtri(R)[0] if R.diagonal().all() else np.inf
     else:  # large products stay in NumPy: SciPy has its own threads, and the two would compete
         top, bottom = invert_triangle(R[:half, :half]), invert_triangle(R[half:, half:])
         R[:half, half:] = -top @ R[:half, half:] @ bottom

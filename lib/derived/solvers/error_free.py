@@ -49,12 +49,12 @@ def split(A: Array, bits: int, count: int) -> Array:
 
 
 def product_terms(high: Array, low: Array, pieces: Array, bits: int) -> list[Array]:
-    """Return vectors that sum to (high + low) @ A, given A's `pieces` and |A| ≤ 1.
+    """Return arrays that sum to (high + low) @ A, given A's `pieces` and |A| ≤ 1.
 
     Two short pieces multiply and add up without rounding while 2·bits + log₂(len(A)) ≤ 53, so
     only the tiny terms that involve a last piece are rounded.
     """
-    size = power_of_two(np.abs(high).max())
+    size = power_of_two(np.abs(high).max(axis=-1, keepdims=True))
     parts = split(high / size, bits, len(pieces)) * size
     parts[-1] += low
     exact = [part @ piece for piece in pieces[:-1] for part in parts]

@@ -8,15 +8,13 @@ from scipy.linalg import block_diag
 from derived.errors import ConvergenceError
 from derived.inputs import Array
 from derived.solvers.blocks import qr_triangle
-from derived.solvers.cholesky import inverse_cholesky, row_lengths
+from derived.solvers.cholesky import inverse_cholesky, invert_triangle, row_lengths
 from derived.solvers.design import DEPENDENCE, Design
 from derived.solvers.error_free import ROUNDOFF, power_of_two
-from derived.solvers.row_space import bases, square_is_affordable
+from derived.solvers.row_space import bases
 
 SAFE_SQUARES = 1e-200, 1e200  # sums of squares in this range have not underflowed or overflowed
-WIDEST_UNITS = (
-    1e16  # past this ratio, a penalty could hide a dependence that sets the least weights
-)
+WIDEST_UNITS = 1e16  # past this ratio, a penalty could hide a dependence that sets tiny weights
 FEW_ENTRIES = 10_000  # on fewer, QR takes under a millisecond
 LEAST_NORM_ERROR = 1e-12  # columns in very different units would magnify a null vector's rounding
 TOO_DEPENDENT = (
@@ -43,7 +41,7 @@ def by_products(
 
     Only a `triangular` factor is sure to have the intercept alone as its first direction.
     """
-    if design.wide and not (lam and square_is_affordable(design.n, design.d)):
+    if design.wide:
         return None
     G = design.inner_products()
     lengths = np.sqrt(G.diagonal())
@@ -120,7 +118,7 @@ def within(design: Design, R: Array, lam: float, E: Array) -> Factor:
     if lam and k:
         R = with_penalty(R, lam, ones)
     sizes = power_of_two(column_lengths(R[:, :-1]))  # so that the inverse cannot overflow
-    inverse = E * scale[:-1, None] / sizes @ np.linalg.inv(R[:, :-1] / sizes)
+    inverse = E * scale[:-1, None] / sizes @ invert_triangle(R[:, :-1] / sizes)
     return Factor(lengths, scale, inverse, R[:, -1], 8 * ROUNDOFF * float(np.linalg.norm(inverse)))
 
 

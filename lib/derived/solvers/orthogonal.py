@@ -7,7 +7,7 @@ from derived.inputs import Array
 from derived.solvers.blocks import qr_triangle, row_blocks
 from derived.solvers.cholesky import invert_triangle
 from derived.solvers.factorisation import TOO_DEPENDENT
-from derived.solvers.row_space import ROOMY_GAP, independent_rows, row_space
+from derived.solvers.row_space import independent_rows, row_space
 
 EPS = np.finfo(float).eps
 QR_ERROR = 200 * EPS  # a generous bound on what QR's rounding adds to a column, for its length
@@ -34,7 +34,7 @@ def orthogonalise(
     if len(rows) == d:
         E = np.eye(d)
     elif lam:
-        E = row_space(rows * size, noise * size * min(1, gap / ROOMY_GAP)) * size[:, None]
+        E = row_space(rows * size, noise * size, gap)[0] * size[:, None]
         if E.shape[1] < len(rows):
             raise ConvergenceError(TOO_DEPENDENT)
     else:

@@ -19,24 +19,19 @@ ROOMY_GAP = 1e6  # with a smaller one, clearing all that might be noise could ta
 WIDE_GAP = 1e9  # with a larger one, dropping the noise leaves ridge's weights twelve digits
 
 
-def square_is_affordable(n: int, d: int) -> bool:
-    """Is a d × d matrix no more than a few times the size of the data?"""
-    return d <= 4 * n + 100
-
-
 def bases(A: Array, noise: Array, penalised: bool, any_norm: bool) -> Iterator[Array]:
     """Yield bases for the weights of A's columns, best first, in case float64 cannot use one."""
     (rows, gap), d = independent_rows(A, noise), len(noise)
     if len(rows) == d:
         yield np.eye(d)
         return
-    if penalised and gap < WIDE_GAP:
+    E, least_gap = row_space(rows, noise, gap)
+    if penalised and least_gap < WIDE_GAP:
         # Call nothing noise, and let the penalty part the columns.
-        yield np.eye(d) if square_is_affordable(*A.shape) else row_space(A, ROUNDOFF * noise)
-    if gap > CLEAR_GAP or not penalised:
-        E = row_space(rows, noise * min(1, gap / ROOMY_GAP))
-        if E.shape[1] == len(rows):
-            yield E
+        affordable = d <= 4 * len(A) + 100  # d × d is no more than a few times the data
+        yield np.eye(d) if affordable else row_space(A, ROUNDOFF * noise, np.inf)[0]
+    if (gap > CLEAR_GAP or not penalised) and E.shape[1] == len(rows):
+        yield E
     if gap < CLEAR_GAP and any_norm:
         # As with thirty raw powers of x, the shortest w may rest on the rounding errors of the
         # largest columns. Then take the w that is shortest once the columns are scaled alike.
@@ -51,14 +46,14 @@ def independent_rows(A: Array, noise: Array) -> tuple[Array, float]:
     return R[: len(pivots), np.argsort(order)] * noise, pivots.min(initial=np.inf)
 
 
-def row_space(A: Array, noise: Array) -> Array:
-    """Return an orthonormal basis, (d, m), for the rows of A, (m, d), in any units.
+def row_space(A: Array, noise: Array, gap: float) -> tuple[Array, float]:
+    """Return an orthonormal basis, (d, m), for the rows of A, (m, d), and the least gap met.
 
     Gram-Schmidt makes A triangular, longest column first. What is left of a column is cleared
     once it is only noise, or a large column's rounding could take over a small one's weight.
     """
-    d = len(noise)
-    left, floor = np.asfortranarray(A / noise), np.ones(d)  # in these units no square overflows
+    d, share = len(noise), min(1, gap / ROOMY_GAP)
+    left, floor = np.asfortranarray(A / noise), np.full(d, share, float)  # so no square overflows
     rows, pivots = [], []
     for _ in range(len(A)):
         lengths = row_lengths(left.T)
@@ -66,7 +61,7 @@ def row_space(A: Array, noise: Array) -> Array:
         if not lengths.any():
             break
         j = np.argmax(lengths * noise)
-        q = left[:, j] / lengths[j]
+        q, gap = left[:, j] / lengths[j], min(gap, share * lengths[j] / floor[j])
         row = dgemv(1, left, q, trans=True)
         left = dger(-1, q, row, a=left, overwrite_a=True)  # left − q rowᵀ, with no copy
         left[:, j] = 0
@@ -74,4 +69,4 @@ def row_space(A: Array, noise: Array) -> Array:
         rows.append(row * noise)
         pivots.append(j)
     order = np.r_[pivots, np.setdiff1d(np.arange(d), pivots)].astype(int)  # QR wants large first
-    return np.linalg.qr(np.reshape(rows, (-1, d)).T[order])[0][np.argsort(order)]
+    return np.linalg.qr(np.reshape(rows, (-1, d)).T[order])[0][np.argsort(order)], gap
