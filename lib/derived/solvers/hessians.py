@@ -18,19 +18,8 @@ OVERHEAD = 1e6  # a round of calls to NumPy takes as long as this many multiplic
 
 def hessian_times(model: Likelihood) -> Map:
     """Return v ↦ −Hv, which is [1 Z]ᵀ(the change that v makes in P). It works in float32."""
-    Z, P = model.rough, (model.P[0] * model.P[1] if model.K == 2 else model.P).astype(np.float32)
-    Y = model.Y[1:].astype(np.float32) if model.K > 2 else None
-
-    def times(v: Array) -> Array:
-        change = model.scores(v.astype(Z.dtype), Z)
-        if Y is not None:  # measure from each example's own class, or a sure one's terms cancel
-            own = np.einsum("ki,ki->i", Y, change)
-            change -= own
-            change -= np.einsum("ki,ki->i", P[1:], change) - P[0] * own
-        change *= P if Y is None else P[1:]
-        return model.sums(change, Z) + model.pull(v)
-
-    return times
+    Z, respond = model.rough, model.response()
+    return lambda v: model.sums(respond(model.scores(v.astype(Z.dtype), Z)), Z) + model.pull(v)
 
 
 def curvature(model: Likelihood, rows: float = np.inf) -> Cholesky:

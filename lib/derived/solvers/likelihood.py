@@ -12,8 +12,11 @@ import numpy as np
 from derived.ascent import Objective
 from derived.inputs import Array
 from derived.solvers.blocks import row_blocks
+from derived.solvers.conjugate_gradients import Map
 from derived.solvers.coordinates import Features
 from derived.solvers.error_free import piece_bits, power_of_two, split
+
+FEW_CLASSES = 3  # up to here, a product with Z for each class is faster than one for all
 
 
 def with_class_zero(scores: Array) -> Array:
@@ -40,7 +43,10 @@ class Likelihood:
     def scores(self, theta: Array, Z: Array) -> Array:
         """Return (K − 1, m): the scores of classes 1 on, for the m rows of Z."""
         W = theta.reshape(-1, self.p)
-        scores = np.ascontiguousarray((Z @ W[:, 1:].T).T)  # BLAS is faster with Z first
+        if self.K <= FEW_CLASSES:
+            scores = (Z @ W[:, 1:, None])[..., 0]
+        else:
+            scores = np.ascontiguousarray((Z @ W[:, 1:].T).T)  # BLAS is faster with Z first
         if self.intercept:
             scores += W[:, :1]
         return scores
@@ -48,7 +54,8 @@ class Likelihood:
     def sums(self, R: Array, Z: Array) -> Array:
         """Return R[1 Z] for residuals R (K − 1, n), flattened like θ."""
         total = np.empty((len(R), self.p))
-        total[:, 0], total[:, 1:] = R.sum(axis=1) if self.intercept else 0, R @ Z
+        total[:, 0] = R.sum(axis=1) if self.intercept else 0
+        total[:, 1:] = (R[:, None] @ Z)[:, 0] if self.K <= FEW_CLASSES else R @ Z
         return total.ravel()
 
     def pull(self, theta: Array) -> Array:
@@ -105,6 +112,23 @@ class Likelihood:
         """Z in float32, which is twice as fast to multiply by."""
         return self.Z.astype(np.float32)
 
+    @cached_property
+    def rough_labels(self) -> np.ndarray:
+        return self.Y[1:].astype(np.float32)
+
+    def response(self) -> Map:
+        """Return the map, in float32, from a small change in the scores to the change in P."""
+        P, Y = self.P.astype(np.float32), self.rough_labels
+
+        def respond(change: Array) -> Array:
+            # Measure from each example's own class, or a sure one's terms cancel.
+            own = np.einsum("ki,ki->i", Y, change)
+            change -= own
+            change -= np.einsum("ki,ki->i", P[1:], change) - P[0] * own
+            return np.multiply(change, P[1:], out=change)
+
+        return respond
+
     def rivals(self) -> Array:
         """Return (K, n): the probabilities, with zero for each example's own class."""
         return self.P * ~self.Y
@@ -149,6 +173,10 @@ class TwoClassLikelihood(Likelihood):
         odds += 1
         np.divide(1, odds, out=self.P)
         return -float(loss), np.multiply(self.sign, self.P[1], out=scores)
+
+    def response(self) -> Map:
+        variance = (self.P[0] * self.P[1]).astype(np.float32)
+        return lambda change: np.multiply(change, variance, out=change)
 
     def rivals(self) -> Array:
         return self.P[1] * ~self.Y

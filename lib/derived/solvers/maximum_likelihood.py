@@ -88,7 +88,9 @@ def converge(
     with_errors = K == 2 and not lam
     exact = with_errors or n * ((K - 1) * model.p) ** 2 < SMALL
     aim = SHARPLY if with_errors and n < FEW_ROWS else NEAR if exact else THERE
-    theta, near = approach(model, *head_start(*start(model, first.solve)), aim)
+    _, theta, guide = start(model, first.solve)
+    theta, guide = (model.theta, guide) if model.theta.size else head_start(model, theta, guide)
+    theta, near = approach(model, theta, guide, aim)
     if near and not exact and (top := confirm_cheaply(model)) is not None:
         return model, top, None
     return model, *finish(model, theta)
