@@ -15,11 +15,12 @@ from scipy.linalg.blas import dnrm2
 from derived.inputs import Array
 from derived.solvers.blocks import glance, row_blocks
 from derived.solvers.cholesky import Cholesky
-from derived.solvers.error_free import power_of_two
+from derived.solvers.error_free import ROUNDOFF, power_of_two
 from derived.solvers.orthogonal import QR_ERROR, orthogonalise
 
 WELL_CONDITIONED = 1e-7  # the least rcond that leaves over half of float64's digits
 SAFE_DECADES = 30  # columns between 1e-30 and 1e30 are in no danger of overflow or underflow
+NEGLIGIBLE = 1e-9  # adding this share of λ to XXᵀ changes the weights by less than that share
 CERTAIN = 3e-7  # a prior must guarantee the weights to this share of the largest
 
 
@@ -157,7 +158,11 @@ def row_features(X: Array, lam: float, intercept: bool) -> Features | None:
     K = Z @ Z.T
     factor = Cholesky(K)
     if not is_sound(factor):
-        return None
+        # Dependent rows do no harm if the prior dwarfs both K's rounding and a nudge to hide it.
+        K.flat[:: len(K) + 1] = factor.diagonal + NEGLIGIBLE * lam
+        rounding = ROUNDOFF * len(K) ** 0.5 * factor.diagonal.max()
+        if not (rounding < NEGLIGIBLE * lam and (factor := Cholesky(K)).rcond):
+            return None
     rows = np.vstack([np.zeros((int(intercept), len(K))), K @ factor.root])
     features = plain_features(rows, lam, intercept)
     return replace(features, centre=centre, lift=lambda u: Z.T @ (factor.root @ u))

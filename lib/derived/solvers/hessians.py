@@ -9,7 +9,7 @@ from derived.inputs import Array
 from derived.sizes import check_size
 from derived.solvers.cholesky import Cholesky
 from derived.solvers.conjugate_gradients import Map
-from derived.solvers.coordinates import gram
+from derived.solvers.coordinates import first_rows, gram
 from derived.solvers.likelihood import Likelihood
 
 FLAT = 1e-8  # with a smaller rcond, a gradient's rounding errors would show in the answer
@@ -22,6 +22,34 @@ def hessian_times(model: Likelihood) -> Map:
     return lambda v: model.sums(respond(model.scores(v.astype(Z.dtype), Z)), Z) + model.pull(v)
 
 
+def sampled_gram(model: Likelihood, weights: Array, rows: float) -> Array:
+    """Estimate ZᵀSZ, with S = diag(weights), from about this many rows."""
+    if rows >= model.n:
+        return gram(model.Z, model.intercept, weights)
+    lump = weights.sum() / rows  # heavy examples are the likeliest picks
+    chosen = (weights > lump * model.luck).nonzero()[0]
+    return gram(model.Z, model.intercept, np.maximum(weights[chosen], lump), chosen)
+
+
+def guide_by_class(model: Likelihood) -> Map | None:
+    """Roughly invert −H, as if each class faced the rest alone. None means that ℓ is flat."""
+    roots = np.empty((model.K, model.p, model.p), np.float32)
+    for root, p in zip(roots, model.P, strict=True):
+        block = sampled_gram(model, p * (1 - p), first_rows(model.p))
+        factor = Cholesky(block + model.features.penalty_matrix())
+        if factor.rcond < FLAT:
+            return None
+        root[:] = factor.root
+
+    def guide(gradient: Array) -> Array:
+        G = gradient.reshape(-1, 1, model.p)
+        G = np.concatenate([-G.sum(axis=0, keepdims=True), G])  # class 0 takes the reaction
+        steps = (G.astype(np.float32) @ roots @ roots.swapaxes(1, 2)).astype(float)
+        return np.ravel(steps[1:] - steps[0])
+
+    return guide
+
+
 def curvature(model: Likelihood, rows: float = np.inf) -> Cholesky:
     """Factorise −H: classes k and j add ZᵀSZ with S = diag(pₖpⱼ), for each pair.
 
@@ -29,20 +57,15 @@ def curvature(model: Likelihood, rows: float = np.inf) -> Cholesky:
     """
     check_size(len(model.theta) ** 2, "Use fewer columns or classes, or a larger lam.")
     share = 2 * rows / model.K
-    luck = np.random.default_rng(0).random(model.n) if share < model.n else None
-
-    def part(k: int, j: int) -> Array:
-        weights = model.P[k] * model.P[j]
-        if luck is None:
-            return gram(model.Z, model.intercept, weights)
-        lump = weights.sum() / share  # heavy examples are the likeliest picks
-        chosen = (weights > lump * luck).nonzero()[0]
-        return gram(model.Z, model.intercept, np.maximum(weights[chosen], lump), chosen)
-
-    H = over_pairs(model, part)
+    H = over_pairs(model, lambda k, j: sampled_gram(model, model.P[k] * model.P[j], share))
     prior = model.coupling[:, None, :, None] * model.features.penalty_matrix()[:, None]
     H += prior.reshape(H.shape)
     return Cholesky(H)
+
+
+def guide_by_sample(model: Likelihood, rows: float = np.inf) -> Map | None:
+    factor = curvature(model, rows)
+    return factor.solve if factor.rcond > FLAT else None
 
 
 def over_pairs(model: Likelihood, part: Callable[[int, int], Array]) -> Array:

@@ -116,6 +116,11 @@ class Likelihood:
     def rough_labels(self) -> np.ndarray:
         return self.Y[1:].astype(np.float32)
 
+    @cached_property
+    def luck(self) -> Array:
+        """A number from 0 to 1 for each example, by which samples are drawn."""
+        return np.random.default_rng(0).random(self.n)
+
     def response(self) -> Map:
         """Return the map, in float32, from a small change in the scores to the change in P."""
         P, Y = self.P.astype(np.float32), self.rough_labels

@@ -15,7 +15,7 @@ from derived.solvers.hessians import hessian_cost
 from derived.solvers.likelihood import Likelihood, TwoClassLikelihood, with_class_zero
 
 DEAR = 12  # a ZᵀZ that costs more products than this is worth trying to do without
-TALL = 4  # with this many rows per weight one ZᵀZ guides the whole climb; else it takes about three
+TALL = 4  # with this many rows per weight one ZᵀZ guides the whole climb; else about K + 1 do
 SMALL = 2e5  # an exact Hessian of fewer multiplications costs nothing, and gives every digit
 FEW_ROWS, SHARPLY = 1000, 1e-12  # on so few, a step that sharpens the standard errors is free too
 MOST_NAMED = 20  # dependent columns that an error message lists
@@ -79,7 +79,7 @@ def converge(
     if lam and (cost := hessian_cost(model, first_rows(model.p), K=2)) > DEAR:
         scale = np.append(1, np.full(model.p - 1, np.mean(glance(X) ** 2)))
         scale = variance * n * scale + model.features.penalty  # as if the columns were orthogonal
-        patience = cost * (1 if n > TALL * model.p else 3)
+        patience = cost * (1 if n > TALL * model.p else K + 1)
         if without_hessians(*start(model, lambda g: g / scale), patience):
             return model, model.theta, None
 
