@@ -36,6 +36,7 @@ class Features:
     lift: Callable[[Array], Array]
     dependent: tuple[int, ...] = ()  # columns of X that take part in a linear dependence
     noise: Array | float = 0.0  # the relative error that rotating has left in each of [1 Z]
+    lower: Callable[[Array], Array] | None = None  # the reverse of `lift`, where that is cheap
 
     @property
     def rotated(self) -> bool:
@@ -87,7 +88,7 @@ def gram(Z: Array, intercept: bool, weights: Array, rows: np.ndarray | None = No
 def plain_features(X: Array, lam: float, intercept: bool) -> Features:
     """With no intercept, b has no effect, and a penalty of its own holds it at 0."""
     penalty = np.append(not intercept, np.full(X.shape[1], lam))
-    return Features(X, intercept, lam, penalty, np.zeros(X.shape[1]), lambda u: u)
+    return Features(X, intercept, lam, penalty, np.zeros(X.shape[1]), np.copy, lower=np.copy)
 
 
 def first_rows(d: int) -> int:
@@ -164,5 +165,9 @@ def row_features(X: Array, lam: float, intercept: bool) -> Features | None:
         if not (rounding < NEGLIGIBLE * lam and (factor := Cholesky(K)).rcond):
             return None
     rows = np.vstack([np.zeros((int(intercept), len(K))), K @ factor.root])
-    features = plain_features(rows, lam, intercept)
-    return replace(features, centre=centre, lift=lambda u: Z.T @ (factor.root @ u))
+    return replace(
+        plain_features(rows, lam, intercept),
+        centre=centre,
+        lift=lambda u: Z.T @ (factor.root @ u),
+        lower=lambda w: factor.root.T @ (Z @ w),
+    )

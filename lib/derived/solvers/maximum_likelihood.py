@@ -69,10 +69,10 @@ def converge(
     variance = float(shares[1:] @ (1 - shares[1:]) / coupling.trace())
     mix = variance * (np.diag(1 / shares[1:]) + 1 / shares[0])  # variance·covariance⁻¹
 
-    def start(model: Likelihood, solve: Map) -> tuple[Likelihood, Array, Map]:
+    def start(model: Likelihood, solve: Map) -> tuple[Array, Map]:
         theta = np.zeros((K - 1, model.p))
         theta[:, 0] = np.log(shares[1:] / shares[0])
-        return model, theta.ravel(), lambda g: solve(mix.dot(g.reshape(K - 1, -1))).ravel()
+        return theta.ravel(), lambda g: solve(mix.dot(g.reshape(K - 1, -1))).ravel()
 
     kind = TwoClassLikelihood if K == 2 else Likelihood
     model = kind(plain_features(X, lam, intercept), index, coupling)
@@ -80,16 +80,21 @@ def converge(
         scale = np.append(1, np.full(model.p - 1, np.mean(glance(X) ** 2)))
         scale = variance * n * scale + model.features.penalty  # as if the columns were orthogonal
         patience = cost * (1 if n > TALL * model.p else K + 1)
-        if without_hessians(*start(model, lambda g: g / scale), patience):
+        if without_hessians(model, *start(model, lambda g: g / scale), patience):
             return model, model.theta, None
 
     features, first = choose_features(model.features, variance)
+    reached = model.theta.reshape(-1, model.p)  # by the attempt above, if there was one
     model = model if features is model.features else kind(features, index, coupling)
     with_errors = K == 2 and not lam
     exact = with_errors or n * ((K - 1) * model.p) ** 2 < SMALL
     aim = SHARPLY if with_errors and n < FEW_ROWS else NEAR if exact else THERE
-    _, theta, guide = start(model, first.solve)
-    theta, guide = (model.theta, guide) if model.theta.size else head_start(model, theta, guide)
+    theta, guide = start(model, first.solve)
+    if reached.size and features.lower:
+        b, W = reached[:, 0], reached[:, 1:].T
+        theta = np.column_stack([b + features.centre @ W, features.lower(W).T]).ravel()
+    else:
+        theta, guide = head_start(model, theta, guide)
     theta, near = approach(model, theta, guide, aim)
     if near and not exact and (top := confirm_cheaply(model)) is not None:
         return model, top, None
