@@ -8,7 +8,8 @@ from derived.linear_fit import LinearFit
 from derived.solvers.design import Design
 from derived.solvers.dual import Dual
 from derived.solvers.dual_spectrum import left_svd, refined_weights
-from derived.solvers.factorisation import by_products, by_qr
+from derived.solvers.factorisation import Factor, by_qr
+from derived.solvers.products import Products
 from derived.solvers.refinement import Refinement
 
 TOLERANCE = 5e-13  # twelve digits in each weight
@@ -41,11 +42,17 @@ def fit_ridge(X: ArrayLike, y: ArrayLike, lam: float, intercept: bool = True) ->
     if design.wide and (fit := fit_by_dual(design, lam)):
         return fit
     tolerance = SMALL_TOLERANCE if design.X.size < SMALL else TOLERANCE
-    factor = by_products(design, lam, UNREFINED * tolerance)
-    factor = factor or by_qr(design, lam, HOPELESS, any_norm=not lam)
+    factor = None if design.wide else fast_factor(Products(design, lam), UNREFINED * tolerance)
+    factor = factor or by_qr(design, lam, HOPELESS, refined=True)
     refinement = Refinement(design, factor, lam)
     refinement.run(tolerance)
     return in_callers_units(refinement, lam)
+
+
+def fast_factor(products: Products, error: float) -> Factor | None:
+    return (
+        products.by_cholesky(error) or products.by_second_pass(1) or products.by_null_space(error)
+    )
 
 
 def in_callers_units(refined: Refinement, lam: float) -> LinearFit:

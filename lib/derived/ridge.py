@@ -14,11 +14,13 @@ from derived.solvers.design import DEPENDENCE, Design
 from derived.solvers.dual import Dual
 from derived.solvers.dual_spectrum import TRUSTED, left_svd, refined_weights
 from derived.solvers.error_free import ROUNDOFF
-from derived.solvers.factorisation import Factor, by_products, by_qr
+from derived.solvers.factorisation import Factor, by_qr
 from derived.solvers.leave_one_out import tall_loo_mse, wide_loo_mse
+from derived.solvers.products import Products
 from derived.tables import table
 
 WANTED_ERROR = 1e-10  # nothing refines the leave-one-out errors, so Cholesky must be this good
+FIRST_ERROR = 1e-7  # a rougher Cholesky may hide dependent columns, which only QR would find
 LARGEST_ERROR = 1e-5  # and with a rougher QR than this they would not keep five digits
 LEAST_EIGENVALUE = 1e-18  # nor would they with a smaller one in XXᵀ, beside the largest
 AGREEMENT = 1e-9  # weights with a smaller relative error than this are not refined
@@ -86,8 +88,11 @@ def path_by_factor(design: Design, y: Array, lams: Array) -> tuple[Array, Array]
     Those rows improve the conditioning, and every penalty is that λ plus an `extra`.
     """
     least, extra = lams.min(), lams - lams.min()
-    factor = by_products(design, least, WANTED_ERROR, triangular=True)
-    factor = factor or by_qr(design, least, LARGEST_ERROR, any_norm=False)
+    factor = None
+    if not design.wide:
+        products = Products(design, least)
+        factor = products.by_cholesky(WANTED_ERROR) or products.by_second_pass(FIRST_ERROR)
+    factor = factor or by_qr(design, least, LARGEST_ERROR, refined=False)
     # X = QR, so the SVD of the small R⁻¹ = V diag(1/s) Pᵀ gives that of X, with U = XR⁻¹P.
     W = factor.inverse[:, design.ones :] / factor.scale[:-1, None]
     V, s, P = reciprocal_svd(W[design.features], extra.max() ** 0.5)

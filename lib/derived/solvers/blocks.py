@@ -8,6 +8,7 @@ from scipy.linalg.lapack import dgeqrt
 from derived.inputs import Array
 
 BLOCK_ENTRIES = 2**17  # a megabyte
+NARROW = 64  # up to here SciPy's QR is faster; past it, its threads compete with NumPy's
 GLANCE = 32  # rows that are enough to see a column's size or offset
 
 
@@ -26,6 +27,8 @@ def qr_triangle(blocks: Iterable[Array]) -> Array:
     R = None
     for block in blocks:
         A = block if R is None else np.vstack([R, block])
-        panel = min(*A.shape, max(8, A.shape[1] // 12))  # on a tall A, twice NumPy's speed
-        R = np.triu(dgeqrt(panel, A)[0][: A.shape[1]])
+        if A.shape[1] > NARROW:
+            R = np.linalg.qr(A, mode="r")
+        else:
+            R = np.triu(dgeqrt(min(*A.shape, 8), A)[0][: A.shape[1]])
     return np.asarray(R)

@@ -60,6 +60,10 @@ class Design:
         """Return these rows of the shifted [1 X], times W."""
         return self.shifted_rows(rows)[0] @ W[self.features] + W[: self.ones].sum(axis=0)
 
+    def is_zero(self, j: int) -> bool:
+        """Is column j of the shifted [1 X] all zeros? Its length might only have underflowed."""
+        return bool((self.X[:, j - self.ones] == self.shift[j]).all())
+
     def repeats(self, w: Array) -> tuple[bool, bool, bool]:
         """Return whether values repeat in a column of X, in Xw, and in y, judging from a sample."""
         stride = 2 + self.n // 128 * 2  # pairs of neighbours, in case the rows are sorted

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import qr
-from scipy.linalg.blas import dgemv, dger
 
 from derived.inputs import Array
-from derived.solvers.cholesky import row_lengths
+from derived.solvers.cholesky import invert_triangle, row_lengths
 from derived.solvers.error_free import ROUNDOFF
 
 CLEAR_GAP = 1e4  # with a smaller gap the columns fade into the noise, and there is no clear rank
@@ -19,27 +18,33 @@ ROOMY_GAP = 1e6  # with a smaller one, clearing all that might be noise could ta
 WIDE_GAP = 1e9  # with a larger one, dropping the noise leaves ridge's weights twelve digits
 
 
-def bases(A: Array, noise: Array, penalised: bool, any_norm: bool) -> Iterator[Array]:
-    """Yield bases for the weights of A's columns, best first, in case float64 cannot use one."""
+def bases(A: Array, noise: Array, penalised: bool, refined: bool) -> Iterator[Array]:
+    """Yield bases for the weights of A's columns, best first, in case float64 cannot use one.
+
+    If the weights will be `refined`, a basis of every column is the safer choice more often.
+    """
     (rows, gap), d = independent_rows(A, noise), len(noise)
     if len(rows) == d:
         yield np.eye(d)
         return
     E, least_gap = row_space(rows, noise, gap)
-    if penalised and least_gap < WIDE_GAP:
+    if penalised and (least_gap if refined else gap) < WIDE_GAP:
         # Call nothing noise, and let the penalty part the columns.
         affordable = d <= 4 * len(A) + 100  # d × d is no more than a few times the data
         yield np.eye(d) if affordable else row_space(A, ROUNDOFF * noise, np.inf)[0]
     if (gap > CLEAR_GAP or not penalised) and E.shape[1] == len(rows):
         yield E
-    if gap < CLEAR_GAP and any_norm:
+    if gap < CLEAR_GAP and refined and not penalised:
         # As with thirty raw powers of x, the shortest w may rest on the rounding errors of the
         # largest columns. Then take the w that is shortest once the columns are scaled alike.
         yield np.linalg.qr((rows / noise).T)[0] / noise[:, None]
 
 
 def independent_rows(A: Array, noise: Array) -> tuple[Array, float]:
-    """Return as few rows as span those of A, and the gap, by QR with the longest column first."""
+    """Return as few rows as span those of the triangle A, and the gap, by pivoted QR."""
+    d = len(noise)
+    if len(A) >= d and (gap := 1 / row_lengths(invert_triangle(A[:d] / noise)).max()) > 1:
+        return A[:d], gap  # every column stands clear of the others
     R, order = qr(A / noise, mode="r", pivoting=True)
     pivots = np.abs(R.diagonal())
     pivots = pivots[pivots > 1]
@@ -57,13 +62,14 @@ def row_space(A: Array, noise: Array, gap: float) -> tuple[Array, float]:
     rows, pivots = [], []
     for _ in range(len(A)):
         lengths = row_lengths(left.T)
-        left[:, lengths <= floor] = lengths[lengths <= floor] = 0
+        spent = (lengths > 0) & (lengths <= floor)
+        left[:, spent] = lengths[spent] = 0
         if not lengths.any():
             break
         j = np.argmax(lengths * noise)
         q, gap = left[:, j] / lengths[j], min(gap, share * lengths[j] / floor[j])
-        row = dgemv(1, left, q, trans=True)
-        left = dger(-1, q, row, a=left, overwrite_a=True)  # left − q rowᵀ, with no copy
+        row = q @ left
+        left -= np.outer(row, q).T
         left[:, j] = 0
         floor = np.hypot(floor, row / row[j] * floor[j])  # column j passes on its noise too
         rows.append(row * noise)
