@@ -8,7 +8,6 @@ from scipy.linalg import block_diag
 from derived.errors import ConvergenceError
 from derived.inputs import Array
 from derived.solvers.blocks import qr_triangle
-from derived.solvers.cholesky import invert_triangle
 from derived.solvers.design import Design
 from derived.solvers.error_free import ROUNDOFF, power_of_two
 from derived.solvers.row_space import bases
@@ -62,7 +61,8 @@ def within(design: Design, R: Array, lam: float, E: Array) -> Factor:
     if lam and k:
         R = with_penalty(R, lam, ones)
     sizes = power_of_two(column_lengths(R[:, :-1]))  # so that the inverse cannot overflow
-    inverse = E * scale[:-1, None] / sizes @ invert_triangle(R[:, :-1] / sizes)
+    # `inv` keeps R·R⁻¹ near I, and so XR⁻¹ orthonormal. `invert_triangle` keeps R⁻¹·R instead.
+    inverse = E * scale[:-1, None] / sizes @ np.linalg.inv(R[:, :-1] / sizes)
     return Factor(lengths, scale, inverse, R[:, -1], qr_error(inverse))
 
 

@@ -7,7 +7,6 @@ The `gap` is how many times its noise the weakest independent column stands from
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import qr
 
 from derived.inputs import Array
 from derived.solvers.cholesky import invert_triangle, row_lengths
@@ -41,14 +40,12 @@ def bases(A: Array, noise: Array, penalised: bool, refined: bool) -> Iterator[Ar
 
 
 def independent_rows(A: Array, noise: Array) -> tuple[Array, float]:
-    """Return as few rows as span those of the triangle A, and the gap, by pivoted QR."""
+    """Return as few rows as span those of the triangle A, and the gap."""
     d = len(noise)
     if len(A) >= d and (gap := 1 / row_lengths(invert_triangle(A[:d] / noise)).max()) > 1:
         return A[:d], gap  # every column stands clear of the others
-    R, order = qr(A / noise, mode="r", pivoting=True)
-    pivots = np.abs(R.diagonal())
-    pivots = pivots[pivots > 1]
-    return R[: len(pivots), np.argsort(order)] * noise, pivots.min(initial=np.inf)
+    U, s, _ = np.linalg.svd(A / noise, full_matrices=False)
+    return U[:, s > 1].T @ A, s[s > 1].min(initial=np.inf)
 
 
 def row_space(A: Array, noise: Array, gap: float) -> tuple[Array, float]:
