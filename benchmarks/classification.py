@@ -41,6 +41,9 @@ PROBLEMS = [  # n, d, classes, kind, lam
     (3_000, 100, 10, "independent", 1),
     (5_000, 300, 10, "independent", 1),
     (500, 500, 5, "independent", 1),
+    (17_000, 270, 3, "independent", 1),
+    (400, 400, 6, "correlated", 0.01),
+    (392, 658, 6, "correlated", 1),
     (200, 2_000, 4, "independent", 1),
 ]
 
@@ -118,10 +121,16 @@ def by_glum(solver: str, problem: Problem, tol: float) -> Array:
     return weights(model.intercept_, model.coef_)
 
 
+def is_narrow(problem: Problem) -> bool:
+    """Are there few enough weights for a peer to form the Hessian?"""
+    X, y, _ = problem
+    return X.shape[1] * int(y.max()) < 1_000
+
+
 def fitters(problem: Problem) -> Iterator[tuple[str, Callable[[float], Array]]]:
     """Yield the peers that can solve this problem, bar Newton solvers with a huge Hessian."""
     X, y, lam = problem
-    binary, narrow = int(y.max()) == 1, X.shape[1] * int(y.max()) < 1_000
+    binary, narrow = int(y.max()) == 1, is_narrow(problem)
     solvers = ["newton-cholesky"] * narrow + ["lbfgs", "newton-cg"] + ["liblinear"] * binary
     for solver in [*solvers, "sag", "saga"]:
         yield f"scikit-learn {solver}", partial(by_sklearn, solver, problem)
@@ -153,11 +162,11 @@ def tuned_peers(problem: Problem, reference: Array) -> dict[str, Call]:
 def case_for(kind: str, problem: Problem) -> Case:
     X, y, lam = problem
     (n, d), K = X.shape, y.max() + 1
-    fitter, narrow = fit_logistic if K == 2 else fit_softmax, d * (K - 1) < 1_000
+    fitter = fit_logistic if K == 2 else fit_softmax
     with warnings.catch_warnings(action="ignore"):
         reference = (
             by_sklearn("newton-cholesky", problem, 1e-14)
-            if narrow
+            if is_narrow(problem)
             else by_sklearn("newton-cg", problem, 1e-12)
         )
         peers = tuned_peers(problem, reference)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 from harness import Call, Case
+from scipy.spatial.distance import cdist
 from sklearn.linear_model import LinearRegression, Ridge, RidgeCV
 
 from derived import fit_ridge, ridge_path
@@ -23,12 +24,17 @@ PROBLEMS = [
     (200_000, 50, "correlated"),
     (10_000, 300, "correlated"),
     (50_000, 30, "one-hot"),
+    (20_000, 30, "a table"),
+    (5_000, 200, "a table"),
+    (600, 500, "a table"),
+    (5_000, 200, "bumps"),
     (3_000, 1_000, "independent"),
     (325, 421, "badly scaled"),
     (500, 3_000, "correlated"),
     (200, 5_000, "independent"),
     (200, 5_000, "a repeated row"),
 ]
+SINGULAR = ["one-hot", "a table", "bumps"]  # or too nearly so for the normal equations
 
 
 def problem(n: int, d: int, kind: str) -> tuple[Array, Array]:
@@ -41,6 +47,13 @@ def problem(n: int, d: int, kind: str) -> tuple[Array, Array]:
         X[1] = X[0]
     if kind == "one-hot":  # with the intercept, these eight columns are dependent
         X[:, :8] = np.eye(8)[rng.integers(8, size=n)]
+    if kind == "a table":  # dummies, whole numbers in many units, a total and an empty column
+        X = np.round(np.exp(X / 2) * 10 ** rng.uniform(0, 5, d))
+        X[:, : d // 3] = np.eye(d // 3)[rng.integers(d // 3, size=n)]
+        X[:, -1], X[:, -4] = X[:, -2] + X[:, -3], 0
+        return X, X @ (rng.standard_normal(d) / X.max(axis=0).clip(1)) + rng.standard_normal(n)
+    if kind == "bumps":  # Gaussian features of four inputs
+        X = np.exp(-cdist(X[:, :4], rng.standard_normal((d, 4)), "sqeuclidean") / 4)
     y = 2 + X @ rng.standard_normal(d) + rng.standard_normal(n)
     if kind == "offset":
         X += 100
@@ -119,7 +132,7 @@ def cases_for(n: int, d: int, kind: str) -> Iterator[Case]:
     X, y = problem(n, d, kind)
     name = f"{n:,} x {d:,}, {kind}"
     best = LAMS[ridge_path(X, y, LAMS).loo_mse.argmin()]
-    plain, ridge, tuned = reference(X, y, [0, LAM, best], exact=kind != "one-hot" and d < n)
+    plain, ridge, tuned = reference(X, y, [0, LAM, best], exact=kind not in SINGULAR and d < n)
 
     peers = ridge_peers(X, y, 0)
     peers["numpy lstsq"] = partial(by_lstsq, X, y)
@@ -127,7 +140,7 @@ def cases_for(n: int, d: int, kind: str) -> Iterator[Case]:
     yield Case(f"fit_least_squares {name}", partial(by_us, X, y, 0), peers, plain)
     yield Case(f"fit_ridge {name}", partial(by_us, X, y, LAM), ridge_peers(X, y, LAM), ridge)
     peers = {"RidgeCV": partial(by_sklearn, RidgeCV(LAMS), X, y)}
-    if kind == "badly scaled":  # the default, which is faster, is not accurate here
+    if kind in ("badly scaled", "a table", "bumps"):  # the default may be slower, or inaccurate
         peers["RidgeCV svd"] = partial(by_sklearn, RidgeCV(LAMS, gcv_mode="svd"), X, y)
     yield Case(f"ridge_path {name}", partial(by_our_path, X, y), peers, tuned)
 

@@ -7,7 +7,7 @@ import numpy as np
 import regression
 from harness import Case
 
-SEED = 2029  # draw anew after any tuning that these cases have informed
+SEED = 2030  # draw anew after any tuning that these cases have informed
 DRAWS = 12
 ENTRIES = 5e4, 5e6
 KINDS = ["independent", "correlated", "badly scaled"]
@@ -22,11 +22,12 @@ def shape(rng: np.random.Generator) -> tuple[int, int]:
 def cases() -> Iterator[Case]:
     rng = np.random.default_rng(SEED)
     for _ in range(DRAWS):
-        yield from regression.cases_for(*shape(rng), str(rng.choice(KINDS)))
+        n, d = shape(rng)
+        yield from regression.cases_for(n, d, str(rng.choice(KINDS + ["a table"] * (d > 8))))
     for K in [2, 0] * DRAWS:
         (n, d), K = shape(rng), K or int(rng.integers(3, 11))
         kind = str(rng.choice([*KINDS, "rare class"] if n > 5_000 else KINDS))
         if kind == "badly scaled" and d * K > 1_000:  # no peer converges, to give a reference
             kind = "correlated"
-        lam = float(rng.choice([0, 1] if n > 50 * d * K else [1, 10]))  # else no MLE, perhaps
+        lam = float(rng.choice([0, 1] if n > 50 * d * K else [0.1, 1, 10]))  # else no MLE, perhaps
         yield classification.case_for(kind, (*classification.simulate(n, d, K, kind), lam))

@@ -71,7 +71,7 @@ def ridge_path(X: ArrayLike, y: ArrayLike, lams: ArrayLike, intercept: bool = Tr
 def path_by_dual(design: Design, y: Array, lams: Array) -> tuple[Array, Array] | None:
     """Return the weights and the leave-one-out errors, from the eigenvectors of XXᵀ."""
     dual = Dual(design)
-    if not (svd := left_svd(dual, lams.min())):
+    if not (svd := left_svd(dual, lams.min(), ROUNDOFF / DEPENDENCE)):  # nothing refines U
         return None
     U, s = svd
     least = (s.min(initial=np.inf) ** 2 + lams.min()) / dual.size  # about 1/κ²

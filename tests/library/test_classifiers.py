@@ -253,6 +253,16 @@ def test_wide_data_with_repeated_rows_and_mixed_units(K):
     assert_stationary(X, y, 0.5)
 
 
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("lam", [1e-9, 1e-3, 10])
+def test_wide_data_with_equal_rows_agrees_with_its_own_row_space(lam, intercept):
+    X, y = simulate(24, 60, 3)
+    X[1:4] = X[0]
+    basis = np.linalg.svd(X).Vh[:21]
+    right = fit_softmax(X @ basis.T, y, lam, intercept).coef @ basis
+    assert_allclose(fit_softmax(X, y, lam, intercept).coef, right, atol=1e-8 * abs(right).max())
+
+
 def test_standard_errors_do_not_follow_later_changes_to_x():
     X, y = simulate(50, 2)
     expected, fit = fit_logistic(X.copy(), y).standard_errors, fit_logistic(X, y)

@@ -225,6 +225,30 @@ def test_many_rows_of_dependent_columns_take_the_least_norm(seed):
     assert_allclose(fit.intercept, right[0], rtol=1e-9)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_many_ill_conditioned_rows_keep_their_weights_and_standard_errors(seed):
+    """Repeating every row m times divides XᵀX's inverse by m, and multiplies RSS by m."""
+    rng, intercept, m = np.random.default_rng(seed), seed % 3 > 0, 200
+    X, y = ill_conditioned(rng, 16, 4, 10 ** rng.uniform(5, 7), 1)
+    many = fit_least_squares(np.tile(X, (m, 1)), np.tile(y, m), intercept)
+    assert_allclose(weights(many), exact_fit(X, y, 0, intercept)[0], rtol=1e-12)
+    few = fit_least_squares(X, y, intercept)
+    shrinkage = np.sqrt((16 - few.rank) / (16 * m - few.rank))
+    assert_allclose(many.standard_errors, few.standard_errors * shrinkage, rtol=1e-8)
+
+
+@pytest.mark.parametrize("rows", [1, 200])
+@pytest.mark.parametrize("copied", [False, True])
+def test_a_constant_column_gets_no_weight_but_a_tiny_one_does(copied, rows):
+    tall, y = np.tile(X[:, [0, 1, 2] + [0] * copied], (rows, 1)), np.tile(Y, rows)
+    right = fit_least_squares(tall, y)
+    fit = fit_least_squares(np.insert(tall, [0, 2], [0.1, 0], axis=1), y)
+    assert (fit.rank, fit.standard_errors, fit.coef[0], fit.coef[3]) == (4, None, 0, 0)
+    assert_allclose(np.delete(fit.coef, [0, 3]), right.coef, rtol=1e-12)
+    tall[:, 1] *= 1e-200
+    assert_allclose(fit_least_squares(tall, y).coef[1], 1e200 * right.coef[1], rtol=1e-12)
+
+
 def test_many_rows_of_columns_that_only_their_product_confuses_keep_full_rank():
     close = np.column_stack([X[:, 0], X[:, 0] + X[:, 1] / 2**30])
     fit = fit_least_squares(np.tile(close, (300, 1)), np.tile(Y, 300))

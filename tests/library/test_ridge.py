@@ -177,6 +177,23 @@ def test_raw_powers_with_no_clear_rank_keep_their_digits(end, degree, lam):
     assert_allclose(ridge_path(X, y, [1e3 * lam, lam]).coefs[1], right[1:], rtol=1e-8)
 
 
+def test_leave_one_out_on_raw_powers():
+    x = np.linspace(0, 10, 18)
+    X, y = x[:, None] ** np.arange(1, 15), np.cos(np.arange(18))
+    assert_allclose(ridge_path(X, y, 1e-4).loo_mse, exact_loo_mse(X, y, 1e-4, True), rtol=1e-7)
+
+
+@pytest.mark.parametrize("lam", [0.5, 64, 8192])
+def test_many_rows_with_a_total_of_large_columns(lam):
+    rng = np.random.default_rng(8)
+    X, y = rng.integers(-9999, 9999, (12, 4)) * [1.0, 1, 0, 0.125], rng.normal(size=12)
+    X[:, 2] = X[:, 0] + X[:, 1]
+    right, _ = exact_fit(X, y, lam / 256)
+    X, y = np.tile(X, (256, 1)), np.tile(y, 256)
+    assert_allclose(weights(fit_ridge(X, y, lam)), right, rtol=1e-12)
+    assert_allclose(ridge_path(X, y, lam).coefs[0], right[1:], rtol=1e-9)
+
+
 @pytest.mark.parametrize("intercept", [True, False])
 def test_more_raw_powers_than_points_keep_their_digits(intercept):
     x = np.array([0.5, 2, 4.3, 5, 6.1, 8.4])

@@ -18,26 +18,27 @@ LEAST_OF_ALL = 1e-24  # below this, rows may be dependent but for rounding
 SETTLED = 1e-12  # after a step this small, beside w, the next would change nothing
 
 
-def left_svd(dual: Dual, least_lam: float) -> tuple[Array, Array] | None:
+def left_svd(dual: Dual, least_lam: float, share: float = TRUSTED) -> tuple[Array, Array] | None:
     """Return U and the non-zero s of the centred X, fit for penalties from `least_lam` up.
 
-    XXᵀ holds only its large eigenvalues well. So rotate X onto the small ones, and start again.
+    XXᵀ holds only its large eigenvalues well. So rotate X onto those below a `share` of the
+    largest, and start again. Each round leaves an error of u/share in U.
     """
     if not dual.in_range:
         return None
     squares, U = np.linalg.eigh(dual.centred(-dual.size))  # the ties come first, to be dropped
     squares, U = np.abs(squares[dual.N.shape[1] :]), U[:, dual.N.shape[1] :]
-    trusted = TRUSTED * squares.max(initial=dual.size)
-    floor = LEAST_OF_ALL * dual.size + dual.offset_noise
-    while (lost := squares + least_lam < trusted + floor).any():
-        B = U[:, lost].T @ dual.A
-        if (np.abs(B) <= DEPENDENCE * row_lengths(dual.A.T)).all():
+    top, floor = squares.max(initial=dual.size), LEAST_OF_ALL * dual.size + dual.offset_noise
+    while (lost := squares + least_lam < TRUSTED * top + floor).any():
+        small = lost | (squares < share * top)
+        B = U[:, small].T @ dual.A
+        if (np.abs(B[lost[small]]) <= DEPENDENCE * row_lengths(dual.A.T)).all():
             break  # these combinations of the rows are truly zero
-        if trusted < floor:
+        if TRUSTED * top < floor:
             return None
         values, turn = np.linalg.eigh(B @ B.T)
-        squares[lost], U[:, lost] = np.abs(values), U[:, lost] @ turn
-        trusted = TRUSTED * min(trusted, values[-1])
+        squares[small], U[:, small] = np.abs(values), U[:, small] @ turn
+        top = min(share * top, values[-1])
     return U[:, ~lost], np.sqrt(squares[~lost])
 
 

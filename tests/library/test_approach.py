@@ -1,0 +1,42 @@
+"""The shortcuts of the climb cannot change a fit, so these tests count its work instead."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from derived import fit_softmax
+from derived.solvers import approach, coordinates
+
+
+@pytest.fixture
+def products(monkeypatch):
+    """The number of products that each Newton step takes."""
+    counts, step = [], approach.RoughNewton.step
+
+    def counted(newton, *point):
+        found = step(newton, *point)
+        counts.append(newton.products)
+        return found
+
+    monkeypatch.setattr(approach.RoughNewton, "step", counted)
+    return counts
+
+
+def correlated(n, d, K):
+    rng = np.random.default_rng([n, d, K])
+    X = rng.normal(size=(n, d)) + rng.normal(size=(n, 5)) @ rng.normal(size=(5, d))
+    return X, (X @ rng.normal(size=(d, K)) / d**0.5 + rng.gumbel(size=(n, K))).argmax(axis=1)
+
+
+def test_a_weak_prior_on_many_classes_takes_few_products(products):
+    X, y = correlated(200, 180, 6)
+    fit = fit_softmax(X, y, 0.01)
+    assert_allclose((np.eye(6)[y] - fit.predict_proba(X)).T @ X, 0.01 * fit.coef, atol=1e-8)
+    assert 0 < sum(products) < 300
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_weights_lowered_to_the_row_features_keep_their_scores(intercept):
+    X, _ = correlated(8, 30, 2)
+    features, W = coordinates.row_features(X, 1.0, intercept), np.eye(30, 2)
+    assert_allclose(features.Z @ features.lower(W), (X - features.centre) @ W, atol=1e-12)
