@@ -1,4 +1,4 @@
-"""The shortcuts of the climb cannot change a fit, so these tests count its work instead."""
+"""The shortcuts of the climb cannot change a fit, so these tests look inside."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,8 @@ from numpy.testing import assert_allclose
 
 from derived import fit_softmax
 from derived.solvers import approach, coordinates
+from derived.solvers.hessians import guide_by_class
+from derived.solvers.likelihood import Likelihood
 
 
 @pytest.fixture
@@ -33,6 +35,16 @@ def test_a_weak_prior_on_many_classes_takes_few_products(products):
     fit = fit_softmax(X, y, 0.01)
     assert_allclose((np.eye(6)[y] - fit.predict_proba(X)).T @ X, 0.01 * fit.coef, atol=1e-8)
     assert 0 < sum(products) < 300
+
+
+def test_the_guide_by_class_treats_every_class_alike():
+    X, y = correlated(40, 3, 4)
+    model = Likelihood(coordinates.plain_features(X, 2.0, True), y, np.eye(3) - 1 / 4)
+    model.value(np.linspace(-1, 1, 12))
+    Z, G = np.insert(X, 0, 1, axis=1), model.slope.reshape(3, 4)
+    blocks = [Z.T * p * (1 - p) @ Z + np.diag([0, 2, 2, 2]) for p in model.P]
+    steps = np.array(list(map(np.linalg.solve, blocks, [-G.sum(axis=0), *G])))
+    assert_allclose(guide_by_class(model)(model.slope), np.ravel(steps[1:] - steps[0]), rtol=1e-3)
 
 
 @pytest.mark.parametrize("intercept", [True, False])

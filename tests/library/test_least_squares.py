@@ -207,9 +207,19 @@ def test_wide_rows_are_tied_only_if_they_are_equal(apart, intercept):
 def test_wide_data_with_nearly_dependent_rows_keeps_twelve_digits(seed):
     rng, intercept, kappa = np.random.default_rng(seed), seed % 3 > 0, 10.0 ** (seed % 8 + 3)
     X = rng.normal(size=(6, 6)) * np.geomspace(1, 1 / kappa, 6) @ rng.normal(size=(6, 11))
+    X += intercept * rng.normal(size=11)
     y, lam = rng.normal(size=6), seed // 16 / kappa**2
     right = exact_fit(X, y, lam, intercept)[0][1:]
     assert_allclose(fit_ridge(X, y, lam, intercept).coef, right, atol=1e-12 * abs(right).max())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_wide_data_with_a_few_huge_columns_keeps_their_tiny_weights(seed):
+    rng = np.random.default_rng(seed)
+    X, y = small_integers(rng, 7, 12) + 2, rng.normal(size=7)
+    X[:, 0] = X[:, 1] - X[:, 2]
+    X[:, :3] *= 2.0 ** (25 + seed)
+    assert_close_in_both_units(fit_least_squares(X, y).coef, exact_fit(X, y)[0][1:], X)
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -177,10 +177,19 @@ def test_raw_powers_with_no_clear_rank_keep_their_digits(end, degree, lam):
     assert_allclose(ridge_path(X, y, [1e3 * lam, lam]).coefs[1], right[1:], rtol=1e-8)
 
 
-def test_leave_one_out_on_raw_powers():
-    x = np.linspace(0, 10, 18)
-    X, y = x[:, None] ** np.arange(1, 15), np.cos(np.arange(18))
-    assert_allclose(ridge_path(X, y, 1e-4).loo_mse, exact_loo_mse(X, y, 1e-4, True), rtol=1e-7)
+def test_ridge_on_raw_powers_is_not_refused_while_refinement_can_save_it():
+    X, y = np.linspace(-9, -3, 25)[:, None] ** np.arange(1, 21), np.cos(np.arange(25))
+    assert_allclose(weights(fit_ridge(X, y, 1e-4)), exact_fit(X, y, 1e-4)[0], rtol=1e-12)
+
+
+@pytest.mark.parametrize("lam", [0, 1e-8])
+def test_leave_one_out_on_many_ill_conditioned_rows_agrees_with_qr(lam):
+    X, y = ill_conditioned(np.random.default_rng(9), 2600, 4, 8e3, 1e-5)
+    Q = np.linalg.qr(np.vstack([X - X.mean(axis=0), lam**0.5 * np.eye(4)]))[0][:2600]
+    misses = (y - y.mean() - Q @ ((y - y.mean()) @ Q)) / (1 - 1 / 2600 - np.sum(Q**2, axis=1))
+    path = ridge_path(X, y, lam)
+    assert_allclose(path.loo_mse, np.mean(misses**2), rtol=1e-10)
+    assert_allclose(path.coefs[0], fit_ridge(X, y, lam).coef, rtol=1e-9)
 
 
 @pytest.mark.parametrize("lam", [0.5, 64, 8192])
