@@ -42,14 +42,16 @@ def fit_ridge(X: ArrayLike, y: ArrayLike, lam: float, intercept: bool = True) ->
     if design.wide and (fit := fit_by_dual(design, lam)):
         return fit
     tolerance = SMALL_TOLERANCE if design.X.size < SMALL else TOLERANCE
-    factor = None if design.wide else fast_factor(Products(design, lam), UNREFINED * tolerance)
+    factor = fast_factor(design, lam, UNREFINED * tolerance)
     factor = factor or by_qr(design, lam, HOPELESS, refined=True)
     refinement = Refinement(design, factor, lam)
     refinement.run(tolerance)
     return in_callers_units(refinement, lam)
 
 
-def fast_factor(products: Products, error: float) -> Factor | None:
+def fast_factor(design: Design, lam: float, error: float) -> Factor | None:
+    if not (products := Products.of(design, lam)):
+        return None
     return (
         products.by_cholesky(error) or products.by_second_pass(1) or products.by_null_space(error)
     )

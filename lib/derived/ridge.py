@@ -74,12 +74,15 @@ def path_by_dual(design: Design, y: Array, lams: Array) -> tuple[Array, Array] |
     if not (svd := left_svd(dual, lams.min(), ROUNDOFF / DEPENDENCE)):  # nothing refines U
         return None
     U, s = svd
-    least = (s.min(initial=np.inf) ** 2 + lams.min()) / dual.size  # about 1/κ²
-    if least < LEAST_EIGENVALUE:
+    least = (s.min(initial=np.inf) ** 2 + lams) / dual.size  # about 1/κ² at each penalty
+    if least.min() < LEAST_EIGENVALUE:
         return None
-    plain = (y @ U / (s**2 + lams[:, None])) @ U.T @ dual.A
-    coefs = plain if least > TRUSTED else refined_weights(dual, U, s, lams)
-    return None if coefs is None else (coefs, wide_loo_mse(design, y, lams, U, s, DEPENDENCE))
+    coefs = (y @ U / (s**2 + lams[:, None])) @ U.T @ dual.A
+    if (doubt := least < TRUSTED).any():
+        if (refined := refined_weights(dual, U, s, lams[doubt])) is None:
+            return None
+        coefs[doubt] = refined
+    return coefs, wide_loo_mse(design, y, lams, U, s, DEPENDENCE)
 
 
 def path_by_factor(design: Design, y: Array, lams: Array) -> tuple[Array, Array]:
@@ -89,8 +92,7 @@ def path_by_factor(design: Design, y: Array, lams: Array) -> tuple[Array, Array]
     """
     least, extra = lams.min(), lams - lams.min()
     factor = None
-    if not design.wide:
-        products = Products(design, least)
+    if products := Products.of(design, least):
         factor = products.by_cholesky(WANTED_ERROR) or products.by_second_pass(FIRST_ERROR)
     factor = factor or by_qr(design, least, LARGEST_ERROR, refined=False)
     # X = QR, so the SVD of the small R⁻¹ = V diag(1/s) Pᵀ gives that of X, with U = XR⁻¹P.

@@ -263,6 +263,13 @@ def test_wide_data_with_equal_rows_agrees_with_its_own_row_space(lam, intercept)
     assert_allclose(fit_softmax(X, y, lam, intercept).coef, right, atol=1e-8 * abs(right).max())
 
 
+def test_wide_data_in_falling_units_keeps_its_digits():
+    X = np.random.default_rng(0).normal(size=(200, 220)) * np.geomspace(150, 1e-5, 220)
+    y = np.arange(200) % 2
+    theirs = LogisticRegression(solver="newton-cholesky", tol=1e-14).fit(X, y).coef_[0]
+    assert_allclose(fit_logistic(X, y, 1).coef, theirs, atol=1e-8 * abs(theirs).max())
+
+
 def test_standard_errors_do_not_follow_later_changes_to_x():
     X, y = simulate(50, 2)
     expected, fit = fit_logistic(X.copy(), y).standard_errors, fit_logistic(X, y)

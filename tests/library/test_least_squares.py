@@ -213,6 +213,35 @@ def test_wide_data_with_nearly_dependent_rows_keeps_twelve_digits(seed):
     assert_allclose(fit_ridge(X, y, lam, intercept).coef, right, atol=1e-12 * abs(right).max())
 
 
+@pytest.mark.parametrize("offset", [300, 1e4, 1e6])
+def test_the_rounding_of_many_offsets_does_not_add_up_to_rank(offset):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(10, 2)) @ rng.normal(size=(2, 1000)), rng.normal(size=10)
+    fit, right = fit_least_squares(X + offset, y), np.linalg.pinv(X - X.mean(axis=0), 1e-9) @ y
+    assert fit.rank == 3
+    assert_allclose(fit.coef, right, atol=1e-8 * abs(right).max())
+
+
+def test_equal_rows_that_disagree_leak_nothing_into_a_weak_direction():
+    X, y = [[1, 2, 3, 4, 5], [1, 2, 3, 4, 5], [2, 1, 0, 3, 1], [2, 1, 1e-9, 3, 1]], [0, 2, 5, 5]
+    right = exact_fit(X, y, 0, False)[0][1:]
+    assert_allclose(fit_least_squares(X, y, False).coef, right, atol=1e-12)
+
+
+@pytest.mark.parametrize("unit", [1e-155, 1e-160, 1e-170])
+def test_wide_data_with_a_huge_x_and_a_tiny_y(unit):
+    X, y = np.array([[1, 2, 3, 4], [2, 1, 0, 3], [5, 1, 1, 2]]) * 1e80, np.array([1, 2, 4]) * unit
+    assert_allclose(fit_least_squares(X, y).coef, exact_fit(X, y)[0][1:], rtol=1e-12)
+
+
+def test_wide_data_in_very_different_units_keeps_twelve_digits_of_each_columns_share():
+    rng = np.random.default_rng(3)
+    for _ in range(150):
+        X, y = rng.normal(size=(5, 7)) * 10 ** rng.uniform(-6, 6, 7), rng.normal(size=5)
+        found, right = X.std(axis=0) * [fit_least_squares(X, y).coef, exact_fit(X, y)[0][1:]]
+        assert_allclose(found, right, atol=1e-12 * abs(right).max(), rtol=0)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_wide_data_with_a_few_huge_columns_keeps_their_tiny_weights(seed):
     rng = np.random.default_rng(seed)

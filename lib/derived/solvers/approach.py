@@ -29,6 +29,7 @@ BEYOND = 1e-13  # at the furthest, since rounding allows little more
 ROWS_PER_WEIGHT = 100  # a Hessian from m rows per weight is right to about 1/√m
 STRIDE = 8  # with rows to spare, one in this many makes a sample
 MOST_STEPS = 25  # ordinary data needs four to twelve
+MOST_WITH_PRIOR = 150  # far points can need many more, and with a prior there is a top to reach
 ROUGHEST, FINEST = 0.3, 1e-5  # the error in a step: little enough to gain, and all float32 can do
 BY_CLASS = 0.7  # the cost of each class in a guide, beside a two-class Hessian, going by timings
 FEWEST_PRODUCTS = 6  # even a fresh guide may need this many
@@ -87,8 +88,8 @@ class RoughNewton:
         """Was the last step slow, and would one more like it still fall short of the top?"""
         return self.slow and self.left > self.enough
 
-    def path(self, start: Array) -> Iterator[tuple[Array, float]]:
-        return islice(damped_newton(self.model.objective(), start, self.step), MOST_STEPS)
+    def path(self, start: Array, most_steps: int = MOST_STEPS) -> Iterator[tuple[Array, float]]:
+        return islice(damped_newton(self.model.objective(), start, self.step), most_steps)
 
 
 def approach(model: Likelihood, start: Array, guide: Map, aim: float) -> tuple[Array, bool]:
@@ -103,7 +104,7 @@ def approach(model: Likelihood, start: Array, guide: Map, aim: float) -> tuple[A
     by_class = model.K > 2 and cheap < cost / 2 and model.K * model.p**2 < MOST_ENTRIES
     by_prior = model.lam > 0 and aim == THERE and cost > FEWEST_PRODUCTS  # to spare a dear Hessian
     newton = RoughNewton(model, guide, cheap if by_class else cost, early_share=1 / 2)
-    for theta, _ in newton.path(start):
+    for theta, _ in newton.path(start, MOST_WITH_PRIOR if by_prior else MOST_STEPS):
         refuse_perfect_fit(model)
         if newton.has_arrived(aim, by_prior):
             return theta, True

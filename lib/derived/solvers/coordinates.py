@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, solve_triangular
 from scipy.linalg.blas import dnrm2
 
 from derived.inputs import Array
 from derived.solvers.blocks import glance, row_blocks
-from derived.solvers.cholesky import Cholesky
+from derived.solvers.cholesky import TINY, Cholesky
 from derived.solvers.error_free import ROUNDOFF, power_of_two
 from derived.solvers.orthogonal import QR_ERROR, orthogonalise
 
@@ -161,13 +161,13 @@ def row_features(X: Array, lam: float, intercept: bool) -> Features | None:
     if not is_sound(factor):
         # Dependent rows do no harm if the prior dwarfs both K's rounding and a nudge to hide it.
         K.flat[:: len(K) + 1] = factor.diagonal + NEGLIGIBLE * lam
-        rounding = ROUNDOFF * len(K) ** 0.5 * factor.diagonal.max()
-        if not (rounding < NEGLIGIBLE * lam and (factor := Cholesky(K)).rcond):
+        rounding = ROUNDOFF * len(K) ** 0.5 * factor.diagonal.max() + TINY
+        if not (rounding < NEGLIGIBLE * lam and Cholesky(K).rcond):
             return None
-    rows = np.vstack([np.zeros((int(intercept), len(K))), K @ factor.root])
+    L = np.linalg.cholesky(K)  # the factor's inverse is too rough to recover L, or to lift by
     return replace(
-        plain_features(rows, lam, intercept),
+        plain_features(np.vstack([np.zeros((int(intercept), len(K))), L]), lam, intercept),
         centre=centre,
-        lift=lambda u: Z.T @ (factor.root @ u),
-        lower=lambda w: factor.root.T @ (Z @ w),
+        lift=lambda u: Z.T @ solve_triangular(L, u, lower=True, trans="T", check_finite=False),
+        lower=lambda w: solve_triangular(L, Z @ w, lower=True, check_finite=False),
     )

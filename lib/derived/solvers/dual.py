@@ -13,6 +13,7 @@ from derived.solvers.error_free import ROUNDOFF
 
 LEAST_REFINED = 1e-9  # the least eigenvalue, beside the largest, that plain refinement repairs
 MOST_CANCELLED = 1e4  # the terms of Xᵀa may be this much larger than w, which leaves 12 digits
+SAFE_Y = 1e-60, 1e60  # outside this range a, which is about y/K, could underflow or overflow
 MOST_STEPS, WANTED_ERROR = 8, 1e-14
 
 
@@ -26,6 +27,7 @@ class Dual:
         self.K = np.asarray(rough @ rough.T, dtype=np.float64)
         self.size, self.N = self.K.diagonal().max(), self.ties()
         self.in_range = limits.tiny**0.6 < self.size < limits.max**0.6
+        self.in_range &= SAFE_Y[0] < (np.abs(self.y).max() or 1) < SAFE_Y[1]
         # An eigenvalue below these could come from rounding, in the columns' offsets or in K.
         self.offset_noise = (10 * ROUNDOFF * np.linalg.norm(design.shift[design.features])) ** 2
         self.noise = 100 * limits.eps * self.size + self.offset_noise

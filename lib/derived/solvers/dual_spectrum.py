@@ -11,7 +11,14 @@ from derived.inputs import Array
 from derived.solvers.cholesky import TINY, row_lengths
 from derived.solvers.design import DEPENDENCE
 from derived.solvers.dual import MOST_STEPS, Dual
-from derived.solvers.error_free import accurate_sum, piece_bits, power_of_two, product_terms, split
+from derived.solvers.error_free import (
+    ROUNDOFF,
+    accurate_sum,
+    piece_bits,
+    power_of_two,
+    product_terms,
+    split,
+)
 
 TRUSTED = 1e-6  # an eigenvalue this small, beside the largest, still has ten digits
 LEAST_OF_ALL = 1e-24  # below this, rows may be dependent but for rounding
@@ -56,7 +63,9 @@ def refined_weights(dual: Dual, U: Array, s: Array, lams: Array) -> Array | None
         mean = design.ones * np.array([[math.fsum(row)] for row in step.tolist()]) / design.n
         w += (change := accurate_sum(product_terms(step, -mean, pieces, bits))[0] * scale)
         if is_negligible(change, w) and is_negligible(change * scale, w * scale):
-            return w
+            # Tied rows keep a residual, and U's rounding lets a little of it into w.
+            leak = ROUNDOFF * row_lengths(r)[:, None] * s / (s**2 + lams)
+            return w if is_negligible(leak, w) else None
         targets += [-lams * step, -design.ones * r.mean(axis=1, keepdims=True)]
         fitted = product_terms(-w * scale, 0 * w, pieces.swapaxes(1, 2), bits)
     return None

@@ -16,6 +16,7 @@ from derived.solvers.likelihood import Likelihood, TwoClassLikelihood, with_clas
 
 DEAR = 12  # a ZᵀZ that costs more products than this is worth trying to do without
 TALL = 4  # with this many rows per weight one ZᵀZ guides the whole climb; else about K + 1 do
+ALIKE = 10  # a column whose squares are this many times the average makes a guide more urgent
 SMALL = 2e5  # an exact Hessian of fewer multiplications costs nothing, and gives every digit
 FEW_ROWS, SHARPLY = 1000, 1e-12  # on so few, a step that sharpens the standard errors is free too
 MOST_NAMED = 20  # dependent columns that an error message lists
@@ -77,9 +78,11 @@ def converge(
     kind = TwoClassLikelihood if K == 2 else Likelihood
     model = kind(plain_features(X, lam, intercept), index, coupling)
     if lam and (cost := hessian_cost(model, first_rows(model.p), K=2)) > DEAR:
-        scale = np.append(1, np.full(model.p - 1, np.mean(glance(X) ** 2)))
+        squares = np.mean(glance(X) ** 2, axis=0)
+        scale = np.append(1, np.full(model.p - 1, squares.mean()))
         scale = variance * n * scale + model.features.penalty  # as if the columns were orthogonal
-        patience = cost * (1 if n > TALL * model.p else K + 1)
+        promising = squares.max() < ALIKE * squares.mean()
+        patience = cost * (1 if n > TALL * model.p else K + 1 if promising else 3)
         if without_hessians(model, *start(model, lambda g: g / scale), patience):
             return model, model.theta, None
 

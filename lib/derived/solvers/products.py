@@ -10,6 +10,7 @@ from derived.solvers.cholesky import inverse_cholesky, row_lengths
 from derived.solvers.design import DEPENDENCE, Design
 from derived.solvers.error_free import ROUNDOFF, power_of_two
 from derived.solvers.factorisation import Factor, qr_error
+from derived.solvers.row_space import square_is_affordable
 
 SAFE_SQUARES = 1e-200, 1e200  # sums of squares in this range have not underflowed or overflowed
 WIDEST_UNITS = 1e16  # past this ratio, a penalty could hide a dependence that sets tiny weights
@@ -38,6 +39,12 @@ class Products:
         if idle and self.rough is not None:
             self.rough = np.delete(self.rough, idle, axis=1)
         G[idle, idle] = 0
+
+    @classmethod
+    def of(cls, design: Design, lam: float) -> "Products | None":
+        """Form G, unless the data is so wide that it would be singular or too large."""
+        worthwhile = not design.wide or (lam and square_is_affordable(design.n, design.d))
+        return cls(design, lam) if worthwhile else None
 
     def by_cholesky(self, largest_error: float) -> Factor | None:
         return self.if_accurate(self.rough, largest_error)

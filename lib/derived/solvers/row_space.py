@@ -17,6 +17,11 @@ ROOMY_GAP = 1e6  # with a smaller one, clearing all that might be noise could ta
 WIDE_GAP = 1e9  # with a larger one, dropping the noise leaves ridge's weights twelve digits
 
 
+def square_is_affordable(n: int, d: int) -> bool:
+    """Is a d × d matrix no more than a few times the size of the data?"""
+    return d <= 4 * n + 100
+
+
 def bases(A: Array, noise: Array, penalised: bool, refined: bool) -> Iterator[Array]:
     """Yield bases for the weights of A's columns, best first, in case float64 cannot use one.
 
@@ -29,7 +34,7 @@ def bases(A: Array, noise: Array, penalised: bool, refined: bool) -> Iterator[Ar
     E, least_gap = row_space(rows, noise, gap)
     if penalised and (least_gap if refined else gap) < WIDE_GAP:
         # Call nothing noise, and let the penalty part the columns.
-        affordable = d <= 4 * len(A) + 100  # d × d is no more than a few times the data
+        affordable = square_is_affordable(*A.shape)
         yield np.eye(d) if affordable else row_space(A, ROUNDOFF * noise, np.inf)[0]
     if (gap > CLEAR_GAP or not penalised) and E.shape[1] == len(rows):
         yield E
@@ -44,8 +49,10 @@ def independent_rows(A: Array, noise: Array) -> tuple[Array, float]:
     d = len(noise)
     if len(A) >= d and (gap := 1 / row_lengths(invert_triangle(A[:d] / noise)).max()) > 1:
         return A[:d], gap  # every column stands clear of the others
-    U, s, _ = np.linalg.svd(A / noise, full_matrices=False)
-    return U[:, s > 1].T @ A, s[s > 1].min(initial=np.inf)
+    U, s, Vt = np.linalg.svd(A / noise, full_matrices=False)
+    # Noise adds up over many columns, so ask what each one would lose without the weakest rows.
+    kept = np.cumsum((s[:, None] * Vt)[::-1] ** 2, axis=0)[::-1].max(axis=1) > 1
+    return U[:, kept].T @ A, s[kept].min(initial=np.inf)
 
 
 def row_space(A: Array, noise: Array, gap: float) -> tuple[Array, float]:
