@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag, solve_triangular
+from scipy.linalg import block_diag
 from scipy.linalg.blas import dnrm2
 
 from derived.inputs import Array
@@ -162,12 +162,12 @@ def row_features(X: Array, lam: float, intercept: bool) -> Features | None:
         # Dependent rows do no harm if the prior dwarfs both K's rounding and a nudge to hide it.
         K.flat[:: len(K) + 1] = factor.diagonal + NEGLIGIBLE * lam
         rounding = ROUNDOFF * len(K) ** 0.5 * factor.diagonal.max() + TINY
-        if not (rounding < NEGLIGIBLE * lam and Cholesky(K).rcond):
+        if not (rounding < NEGLIGIBLE * lam and (factor := Cholesky(K)).rcond):
             return None
     L = np.linalg.cholesky(K)  # the factor's inverse is too rough to recover L, or to lift by
     return replace(
         plain_features(np.vstack([np.zeros((int(intercept), len(K))), L]), lam, intercept),
         centre=centre,
-        lift=lambda u: Z.T @ solve_triangular(L, u, lower=True, trans="T", check_finite=False),
-        lower=lambda w: solve_triangular(L, Z @ w, lower=True, check_finite=False),
+        lift=lambda u: Z.T @ np.linalg.solve(L.T, u),
+        lower=lambda w: factor.root.T @ (Z @ w),
     )
