@@ -50,11 +50,11 @@ def fit_ridge(X: ArrayLike, y: ArrayLike, lam: float, intercept: bool = True) ->
 
 
 def fast_factor(design: Design, lam: float, error: float) -> Factor | None:
+    """Factorise without QR, in the cheapest way that is accurate enough."""
     if not (products := Products.of(design, lam)):
         return None
-    return (
-        products.by_cholesky(error) or products.by_second_pass(1) or products.by_null_space(error)
-    )
+    factor = products.by_cholesky(error) or products.by_second_pass(first_error=1)
+    return factor or products.by_null_space(error)
 
 
 def in_callers_units(refined: Refinement, lam: float) -> LinearFit:

@@ -108,11 +108,13 @@ def approach(model: Likelihood, start: Array, guide: Map, aim: float) -> tuple[A
         refuse_perfect_fit(model)
         if newton.has_arrived(aim, by_prior):
             return theta, True
-        if newton.is_stuck():
-            fresh = guide_by_class(model) if newton.most < cost else guide_by_sample(model, rows)
-            if fresh is None:  # the sample may have missed the few rows that matter
-                break
-            newton.guide, newton.most = fresh, min(2 * newton.most, cost)
+        if newton.is_stuck() and newton.most < cost:
+            newton.guide = guide_by_class(model) or newton.guide
+            newton.most = min(2 * newton.most, cost)
+        elif newton.is_stuck():
+            if not (fresh := guide_by_sample(model, rows)):
+                break  # the sample may have missed the few rows that matter
+            newton.guide = fresh
     return model.theta, False
 
 
