@@ -50,9 +50,9 @@ def independent_rows(A: Array, noise: Array) -> tuple[Array, float]:
     if len(A) >= d and (gap := 1 / row_lengths(invert_triangle(A[:d] / noise)).max()) > 1:
         return A[:d], gap  # every column stands clear of the others
     U, s, Vt = np.linalg.svd(A / noise, full_matrices=False)
-    # Noise adds up over many columns, so ask what each one would lose without the weakest rows.
-    kept = np.cumsum((s[:, None] * Vt)[::-1] ** 2, axis=0)[::-1].max(axis=1) > 1
-    return U[:, kept].T @ A, s[kept].min(initial=np.inf)
+    # Noise adds up over many columns, so ask how much any one needs each row and the weaker ones.
+    needed = np.sqrt(np.cumsum((s[:, None] * Vt)[::-1] ** 2, axis=0)[::-1].max(axis=1))
+    return U[:, needed > 1].T @ A, needed[needed > 1].min(initial=np.inf)
 
 
 def row_space(A: Array, noise: Array, gap: float) -> tuple[Array, float]:
