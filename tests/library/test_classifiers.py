@@ -10,6 +10,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from derived import ConvergenceError, datasets, fit_logistic, fit_softmax
+from support.hard_regressions import assert_close
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -260,14 +261,14 @@ def test_wide_data_with_equal_rows_agrees_with_its_own_row_space(lam, intercept)
     X[1:4] = X[0]
     basis = np.linalg.svd(X).Vh[:21]
     right = fit_softmax(X @ basis.T, y, lam, intercept).coef @ basis
-    assert_allclose(fit_softmax(X, y, lam, intercept).coef, right, atol=1e-8 * abs(right).max())
+    assert_close(fit_softmax(X, y, lam, intercept).coef, right, 1e-8)
 
 
 def test_wide_data_in_falling_units_keeps_its_digits():
     X = np.random.default_rng(0).normal(size=(200, 220)) * np.geomspace(150, 1e-5, 220)
     y = np.arange(200) % 2
     theirs = LogisticRegression(solver="newton-cholesky", tol=1e-14).fit(X, y).coef_[0]
-    assert_allclose(fit_logistic(X, y, 1).coef, theirs, atol=1e-8 * abs(theirs).max())
+    assert_close(fit_logistic(X, y, 1).coef, theirs, 1e-8)
 
 
 def test_standard_errors_do_not_follow_later_changes_to_x():

@@ -10,6 +10,7 @@ from sklearn.linear_model import LinearRegression
 from derived import fit_least_squares, fit_ridge, ridge_path
 from support.exact_regression import exact_fit
 from support.hard_regressions import (
+    assert_close,
     assert_close_in_both_units,
     dependent,
     exact_units,
@@ -210,7 +211,7 @@ def test_wide_data_with_nearly_dependent_rows_keeps_twelve_digits(seed):
     X += intercept * rng.normal(size=11)
     y, lam = rng.normal(size=6), seed // 16 / kappa**2
     right = exact_fit(X, y, lam, intercept)[0][1:]
-    assert_allclose(fit_ridge(X, y, lam, intercept).coef, right, atol=1e-12 * abs(right).max())
+    assert_close(fit_ridge(X, y, lam, intercept).coef, right, 1e-12)
 
 
 @pytest.mark.parametrize("offset", [300, 1e4, 1e6])
@@ -219,13 +220,13 @@ def test_the_rounding_of_many_offsets_does_not_add_up_to_rank(offset):
     X, y = rng.normal(size=(10, 2)) @ rng.normal(size=(2, 1000)), rng.normal(size=10)
     fit, right = fit_least_squares(X + offset, y), np.linalg.pinv(X - X.mean(axis=0), 1e-9) @ y
     assert fit.rank == 3
-    assert_allclose(fit.coef, right, atol=1e-8 * abs(right).max())
+    assert_close(fit.coef, right, 1e-8)
 
 
 def test_equal_rows_that_disagree_leak_nothing_into_a_weak_direction():
-    X, y = [[1, 2, 3, 4, 5], [1, 2, 3, 4, 5], [2, 1, 0, 3, 1], [2, 1, 1e-9, 3, 1]], [0, 2, 5, 5]
-    right = exact_fit(X, y, 0, False)[0][1:]
-    assert_allclose(fit_least_squares(X, y, False).coef, right, atol=1e-12)
+    X = np.random.default_rng(0).normal(size=(5, 8))[[0, 1, 2, 3, 3]] * np.r_[1e8, np.ones(7)]
+    y = X[:, 0] / 1e8 + [0, 0, 0, 1, -1]
+    assert_close(fit_least_squares(X, y).coef, exact_fit(X, y)[0][1:], 1e-12)
 
 
 @pytest.mark.parametrize("unit", [1e-155, 1e-160, 1e-170])
@@ -239,7 +240,7 @@ def test_wide_data_in_very_different_units_keeps_twelve_digits_of_each_columns_s
     for _ in range(150):
         X, y = rng.normal(size=(5, 7)) * 10 ** rng.uniform(-6, 6, 7), rng.normal(size=5)
         found, right = X.std(axis=0) * [fit_least_squares(X, y).coef, exact_fit(X, y)[0][1:]]
-        assert_allclose(found, right, atol=1e-12 * abs(right).max(), rtol=0)
+        assert_close(found, right, 1e-12)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -209,7 +209,7 @@ def test_more_raw_powers_than_points_keep_their_digits(intercept):
     X, y = x[:, None] ** np.arange(1, 14), np.sin(x)
     fit, (right, _) = fit_ridge(X, y, 0.02, intercept), exact_fit(X, y, 0.02, intercept)
     assert_allclose(fit.coef, right[1:], rtol=1e-12)
-    assert_allclose(fit.intercept, right[0], atol=1e-15 * (X @ abs(fit.coef)).max())
+    assert_allclose(fit.intercept, right[0], atol=1e-15 * (X @ abs(fit.coef)).max(), rtol=0)
 
 
 @pytest.mark.parametrize("seed", range(6))

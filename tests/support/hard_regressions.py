@@ -38,7 +38,12 @@ def weights(fit):
     return np.r_[fit.intercept, fit.coef]
 
 
+def assert_close(found, right, share):
+    """Allow this share of the largest entry, and not NumPy's default 1e-7 of each on top."""
+    np.testing.assert_allclose(found, right, rtol=0, atol=share * abs(right).max())
+
+
 def assert_close_in_both_units(found, right, X):
     """Compare as they stand, where small columns count most, and scaled, where all count."""
     for unit in (1, np.ptp(X, axis=0)):
-        np.testing.assert_allclose(found * unit, right * unit, atol=1e-9 * abs(right * unit).max())
+        assert_close(found * unit, right * unit, 1e-9)

@@ -29,9 +29,9 @@ class Products:
         # A constant column is parked on the diagonal, and its direction dropped afterwards.
         idle = [j for j in np.flatnonzero(G.diagonal()[:-1] == 0).tolist() if design.is_zero(j)]
         G[idle, idle] = 1
-        self.usable = SAFE_SQUARES[0] < G.diagonal().min() <= G.diagonal().max() < SAFE_SQUARES[1]
-        if lam and sizes.max() > WIDEST_UNITS * sizes.min(where=sizes > 0, initial=np.inf):
-            self.usable = False
+        in_range = SAFE_SQUARES[0] < G.diagonal().min() <= G.diagonal().max() < SAFE_SQUARES[1]
+        hidden = lam and sizes.max() > WIDEST_UNITS * sizes.min(where=sizes > 0, initial=np.inf)
+        self.usable = in_range and not hidden
         self.scale = power_of_two(np.sqrt(G.diagonal()))
         G /= self.scale
         G /= self.scale[:, None]
