@@ -51,4 +51,4 @@ def test_the_guide_by_class_treats_every_class_alike():
 def test_weights_lowered_to_the_row_features_keep_their_scores(intercept):
     X, _ = correlated(8, 30, 2)
     features, W = coordinates.row_features(X, 1.0, intercept), np.eye(30, 2)
-    assert_allclose(features.Z @ features.lower(W), (X - features.centre) @ W, atol=1e-12)
+    assert_allclose(features.Z @ features.lower(W), (X - features.centre) @ W, rtol=0, atol=1e-12)

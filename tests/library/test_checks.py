@@ -45,4 +45,4 @@ def test_a_true_claim_prints_its_bound(capsys):
 
 def test_finite_differences_put_each_variable_in_a_row():
     found = finite_differences(lambda w: np.array([w[0] * w[1], np.sin(w[0]), 5]), [1, 2])
-    np.testing.assert_allclose(found, [[2, np.cos(1), 0], [1, 0, 0]], atol=1e-9)
+    np.testing.assert_allclose(found, [[2, np.cos(1), 0], [1, 0, 0]], rtol=0, atol=1e-9)

@@ -54,14 +54,14 @@ def test_published_fits():
 
 def test_data_on_which_full_newton_steps_overshoot():
     fit = fit_logistic([[50, -50], [-3, 2], [-20, 3], [-100, 0], [1, 2]], [0, 0, 1, 1, 1])
-    assert_allclose(weights(fit), [-3.677429102, -0.078134802, 1.847173995], atol=1e-9)
+    assert_allclose(weights(fit), [-3.677429102, -0.078134802, 1.847173995], rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize("names", [(0, 1), (-1, 1), (False, True), ("no", "yes"), (0.5, 1.5)])
 def test_any_two_labels(names):
     y = [names[k] for k in [0, 0, 0, 1, 0, 1, 1, 1]]
     fit = fit_logistic([0, 0, 0, 0, 1, 1, 1, 1], y)
-    assert_allclose(weights(fit), [-np.log(3), 2 * np.log(3)], atol=1e-12)
+    assert_allclose(weights(fit), [-np.log(3), 2 * np.log(3)], rtol=0, atol=1e-12)
     assert fit.predict([0, 1]).tolist() == list(names)
 
 
@@ -82,7 +82,7 @@ def test_logistic_agrees_with_statsmodels(n, d, intercept):
     X, y = simulate(n, d)
     theirs = sm.Logit(y, sm.add_constant(X) if intercept else X).fit(disp=False, tol=1e-12)
     fit = fit_logistic(X, y, intercept=intercept)
-    assert_allclose(weights(fit), np.r_[[0] * (not intercept), theirs.params], atol=1e-10)
+    assert_allclose(weights(fit), np.r_[[0] * (not intercept), theirs.params], rtol=0, atol=1e-10)
     assert_allclose(fit.standard_errors, theirs.bse, rtol=1e-7)
     assert fit.log_likelihood == pytest.approx(theirs.llf, rel=1e-12)
 
@@ -91,7 +91,7 @@ def test_softmax_agrees_with_statsmodels_and_its_last_class_is_zero():
     X, y = simulate(9000, 12, 4)
     theirs = sm.MNLogit(3 - y, sm.add_constant(X)).fit(disp=False, tol=1e-12).params.T[::-1]
     fit = fit_softmax(X, y)
-    assert_allclose(weights(fit), np.vstack([theirs, np.zeros(13)]), atol=1e-9)
+    assert_allclose(weights(fit), np.vstack([theirs, np.zeros(13)]), rtol=0, atol=1e-9)
     assert repr(fit).splitlines()[1].split() == ["term", "0", "1", "2", "3"]
 
 
@@ -143,7 +143,7 @@ def test_a_weak_prior_on_separable_images():
 def test_two_class_softmax_is_logistic_with_half_the_penalty():
     X, y = simulate(50, 2)
     both = weights(fit_softmax(X, y, 3))
-    assert_allclose(both[1] - both[0], weights(fit_logistic(X, y, 1.5)), atol=1e-10)
+    assert_allclose(both[1] - both[0], weights(fit_logistic(X, y, 1.5)), rtol=0, atol=1e-10)
 
 
 @pytest.mark.parametrize("K", [2, 4])
@@ -156,7 +156,7 @@ def test_units_and_offsets_change_no_prediction(K, scale, offset):
     X = np.round(X * 64) / 64
     moved = X * scale + offset
     plain, fit = fit_any(X, y), fit_any(moved, y)
-    assert_allclose(fit.predict_proba(moved), plain.predict_proba(X), atol=1e-9)
+    assert_allclose(fit.predict_proba(moved), plain.predict_proba(X), rtol=0, atol=1e-9)
     if K == 2:
         assert_allclose(fit.standard_errors[1:] * scale, plain.standard_errors[1:], rtol=1e-7)
 
@@ -199,7 +199,9 @@ def test_a_prior_shares_weight_between_copies_and_gives_a_constant_none(lam, rat
 
 
 def test_only_constant_columns():
-    assert_allclose(weights(fit_logistic([5, 5, 5], [0, 1, 1], 1e-12)), [np.log(2), 0], atol=1e-12)
+    assert_allclose(
+        weights(fit_logistic([5, 5, 5], [0, 1, 1], 1e-12)), [np.log(2), 0], rtol=0, atol=1e-12
+    )
     with pytest.raises(ValueError, match="dependent"):
         fit_logistic([0, 0, 0], [0, 1, 1], intercept=False)
 

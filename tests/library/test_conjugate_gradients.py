@@ -17,4 +17,4 @@ def test_each_solution_is_the_best_among_the_directions_seen_so_far():
         Q = np.linalg.qr(seen[:, :k])[0]
         assert_allclose(s, Q @ np.linalg.solve(Q.T @ A @ Q, Q.T @ g))
         missed = g - A @ s
-        assert_allclose(left**2, missed @ guide @ missed / (g @ guide @ g), atol=1e-14)
+        assert_allclose(left**2, missed @ guide @ missed / (g @ guide @ g), rtol=0, atol=1e-14)

@@ -19,7 +19,7 @@ PEERS = {
 @pytest.mark.parametrize("kind", PEERS)
 def test_scaler_agrees_with_scikit_learn_on_new_rows(kind):
     scaler = fit_scaler(X, kind)
-    assert_allclose(scaler.transform(NEW), PEERS[kind].fit(X).transform(NEW), atol=1e-12)
+    assert_allclose(scaler.transform(NEW), PEERS[kind].fit(X).transform(NEW), rtol=0, atol=1e-12)
     assert kind in repr(scaler)
 
 

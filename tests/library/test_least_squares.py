@@ -103,7 +103,7 @@ def test_units_offsets_and_row_order_change_nothing(unit, offset):
     moved, rows = X * [unit, 1, 1] + [offset, 0, 0], np.random.default_rng(1).permutation(len(Y))
     before, after = fit_least_squares(X, Y), fit_least_squares(moved[rows], Y[rows])
     assert after.rank == 4
-    assert_allclose(after.predict(moved), before.predict(X), atol=1e-12)
+    assert_allclose(after.predict(moved), before.predict(X), rtol=0, atol=1e-12)
     assert_allclose(after.standard_errors[1:] * [abs(unit), 1, 1], before.standard_errors[1:])
 
 
@@ -307,4 +307,4 @@ def test_large_wide_data_keeps_the_digits_and_rank_of_an_svd(tied, unit):
     w, _, rank, _ = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean(), rcond=1e-10)
     fit = fit_least_squares(X, y)
     assert fit.rank == rank + 1 == 80 - tied
-    assert_allclose(fit.coef, w, atol=1e-12)
+    assert_allclose(fit.coef, w, rtol=0, atol=1e-12)

@@ -89,7 +89,7 @@ def test_large_chains_reach_the_limit_of_their_powers(density):
     P = rng.random((200, 200)) * (rng.random((200, 200)) < density) + np.eye(200)
     chain = MarkovChain(P / P.sum(axis=0))
     limit = chain.stationary_distributions().T @ chain.absorption().probabilities
-    assert_allclose(limit, np.linalg.matrix_power(chain.P, 2**20), atol=1e-9)
+    assert_allclose(limit, np.linalg.matrix_power(chain.P, 2**20), rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize("n", [1, 3, 300])
@@ -125,7 +125,9 @@ def test_absorption_through_a_tiny_leak():
 
 
 def test_evolving_follows_the_closed_form():
-    assert_allclose(CHAIN.evolve([0, 1], 9)[:, 0], 0.75 - 0.75 * 0.2 ** np.arange(10), atol=1e-15)
+    assert_allclose(
+        CHAIN.evolve([0, 1], 9)[:, 0], 0.75 - 0.75 * 0.2 ** np.arange(10), rtol=0, atol=1e-15
+    )
 
 
 def test_a_simulation_is_seeded_and_recovers_its_chain():

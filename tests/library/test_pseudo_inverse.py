@@ -12,12 +12,12 @@ def test_penrose_conditions_and_the_exact_least_norm_solution(n, d, rank, size):
     rng = np.random.default_rng(n)
     X = rng.integers(-4, 5, (n, rank)) @ rng.integers(-4, 5, (rank, d))
     P = pseudo_inverse(X * size) * size
-    assert_allclose(X @ P @ X, X, atol=1e-11)
-    assert_allclose(P @ X @ P, P, atol=1e-11)
-    assert_allclose(X @ P, (X @ P).T, atol=1e-11)
-    assert_allclose(P @ X, (P @ X).T, atol=1e-11)
+    assert_allclose(X @ P @ X, X, rtol=0, atol=1e-11)
+    assert_allclose(P @ X @ P, P, rtol=0, atol=1e-11)
+    assert_allclose(X @ P, (X @ P).T, rtol=0, atol=1e-11)
+    assert_allclose(P @ X, (P @ X).T, rtol=0, atol=1e-11)
     y = rng.normal(size=n)
-    assert_allclose(P @ y, exact_fit(X, y, intercept=False)[0][1:], atol=1e-11)
+    assert_allclose(P @ y, exact_fit(X, y, intercept=False)[0][1:], rtol=0, atol=1e-11)
 
 
 def test_the_cutoff_is_relative_to_the_largest_singular_value():

@@ -25,8 +25,8 @@ SHORTEST = [2.358974359, 0.265734266, -0.076923077, -0.491841492, 0.074592075, 0
 @pytest.mark.parametrize(("lam", "right"), [(1, SHRUNK), (1e-14, SHORTEST), (0, SHORTEST)])
 def test_wide_ridge_as_the_penalty_vanishes(lam, right):
     fit, path = fit_ridge(*WIDE, lam), ridge_path(*WIDE, [lam])
-    assert_allclose(weights(fit), right, atol=1e-9)
-    assert_allclose(np.r_[path.intercepts, path.coefs[0]], right, atol=1e-9)
+    assert_allclose(weights(fit), right, rtol=0, atol=1e-9)
+    assert_allclose(np.r_[path.intercepts, path.coefs[0]], right, rtol=0, atol=1e-9)
     assert fit.standard_errors is None
 
 
@@ -41,8 +41,8 @@ def test_agrees_with_scikit_learn(n, d, intercept):
     assert_allclose(path.loo_mse, search.cv_results_.mean(axis=0), rtol=1e-8)
     for lam, b, w in zip(lams, path.intercepts, path.coefs, strict=True):
         peer, fit = Ridge(lam, fit_intercept=intercept).fit(X, y), fit_ridge(X, y, lam, intercept)
-        assert_allclose(np.r_[b, w], np.r_[peer.intercept_, peer.coef_], atol=1e-9)
-        assert_allclose(weights(fit), np.r_[b, w], atol=1e-9)
+        assert_allclose(np.r_[b, w], np.r_[peer.intercept_, peer.coef_], rtol=0, atol=1e-9)
+        assert_allclose(weights(fit), np.r_[b, w], rtol=0, atol=1e-9)
         assert_allclose(fit.predict(X[:5] + 1), peer.predict(X[:5] + 1), atol=1e-8)
 
 
@@ -77,7 +77,7 @@ def test_a_path_on_many_rows_of_dependent_columns(least, intercept):
     X = X[:, [0, 0, 1, 2, 3, 4]]
     path = ridge_path(np.tile(X, (256, 1)), np.tile(y, 256), [least, 512], intercept)
     for lam, b, w in zip(path.lams, path.intercepts, path.coefs, strict=True):
-        assert_allclose([b, *w], exact_fit(X, y, lam / 256, intercept)[0], atol=1e-9)
+        assert_allclose([b, *w], exact_fit(X, y, lam / 256, intercept)[0], rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize("shape", [(2, 3), (3, 2)])
@@ -145,7 +145,7 @@ def test_wide_data_never_forms_a_d_by_d_matrix(rank, lam):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20 * X.nbytes
-    assert_allclose(fit.coef, path.coefs[0], atol=1e-13)
+    assert_allclose(fit.coef, path.coefs[0], rtol=0, atol=1e-13)
 
 
 @pytest.mark.parametrize(

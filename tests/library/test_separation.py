@@ -32,7 +32,7 @@ def test_complete_and_quasi_separation(x, y, with_prior):
     with pytest.raises(SeparationError, match="lam > 0"):
         fit_logistic(x, y)
     fit = fit_logistic(x, y, 1)
-    assert_allclose([fit.intercept, *fit.coef], with_prior, atol=1e-9)
+    assert_allclose([fit.intercept, *fit.coef], with_prior, rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -161,4 +161,4 @@ def test_overlap_that_a_sample_would_miss():
     y[[1001, 3001]] = True, False
     fit = fit_logistic(x, y)
     residuals = y - fit.predict_proba(x)[:, 1]
-    assert_allclose([residuals.sum(), residuals @ x], 0, atol=1e-9)
+    assert_allclose([residuals.sum(), residuals @ x], 0, rtol=0, atol=1e-9)
