@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from derived import fit_softmax
-from derived.solvers import approach, coordinates
+from derived.solvers import approach, coordinates, maximum_likelihood
 from derived.solvers.hessians import guide_by_class
 from derived.solvers.likelihood import Likelihood
 
@@ -35,6 +35,21 @@ def test_a_weak_prior_on_many_classes_takes_few_products(products):
     fit = fit_softmax(X, y, 0.01)
     assert_allclose((np.eye(6)[y] - fit.predict_proba(X)).T @ X, 0.01 * fit.coef, atol=1e-8)
     assert 0 < sum(products) < 300
+
+
+def test_far_points_do_not_drive_a_fit_with_a_prior_to_exact_hessians(products, monkeypatch):
+    monkeypatch.setattr(maximum_likelihood, "finish", lambda *_: pytest.fail("exact Hessians"))
+    X, y = correlated(1500, 20, 15)
+    X[:5] *= 1e3
+    fit_softmax(X, y, 1)
+    assert len(products) > approach.MOST_STEPS
+
+
+def test_nearly_equal_rows_have_no_row_features_unless_the_prior_dwarfs_their_rounding():
+    X, _ = correlated(8, 30, 2)
+    X[2] = X[1] + 1e-5 * X[2]
+    assert coordinates.row_features(X, 1.0, True)
+    assert coordinates.row_features(X, 1e-9, True) is None
 
 
 def test_the_guide_by_class_treats_every_class_alike():
