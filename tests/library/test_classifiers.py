@@ -132,7 +132,7 @@ def test_what_float32_cannot_see_changes_no_weight(unit, offset, lam):
     expected = fit_logistic(X, y, lam).coef
     X[:, 0] += offset
     found = fit_logistic(X * unit, y, lam * unit**2).coef * unit
-    assert_allclose(found, expected, atol=1e-7 * np.abs(expected).max())
+    assert_close(found, expected, 1e-7)
 
 
 def test_a_weak_prior_on_separable_images():

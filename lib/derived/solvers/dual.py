@@ -51,9 +51,11 @@ class Dual:
 
     def by_cholesky(self, lam: float) -> tuple[Array, int] | None:
         """Return the weights, (d,), and the rank, if the rows are otherwise far from dependent."""
+        if not self.in_range:
+            return None
         (n, ties), K = self.N.shape, self.centred(self.size)
         K.flat[:: n + 1] += lam
-        if not self.in_range or (W := inverse_cholesky(K)) is None:
+        if (W := inverse_cholesky(K)) is None:
             return None
         least = 1 / np.sum(row_lengths(W) ** 2)  # no eigenvalue is smaller
         if not least > LEAST_REFINED * self.size + self.noise:

@@ -5,6 +5,7 @@ The `gap` is how many times its noise the weakest independent column stands from
 """
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -31,12 +32,12 @@ def bases(A: Array, noise: Array, penalised: bool, refined: bool) -> Iterator[Ar
     if len(rows) == d:
         yield np.eye(d)
         return
-    E, least_gap = row_space(rows, noise, gap)
-    if penalised and (least_gap if refined else gap) < WIDE_GAP:
+    found = cache(lambda: row_space(rows, noise, gap))  # slow, and the first basis may not need it
+    if penalised and (gap < WIDE_GAP or (refined and found()[1] < WIDE_GAP)):
         # Call nothing noise, and let the penalty part the columns.
         affordable = square_is_affordable(*A.shape)
         yield np.eye(d) if affordable else row_space(A, ROUNDOFF * noise, np.inf)[0]
-    if (gap > CLEAR_GAP or not penalised) and E.shape[1] == len(rows):
+    if (gap > CLEAR_GAP or not penalised) and (E := found()[0]).shape[1] == len(rows):
         yield E
     if gap < CLEAR_GAP and refined and not penalised:
         # As with thirty raw powers of x, the shortest w may rest on the rounding errors of the
